@@ -1,0 +1,1 @@
+"""Train small neural networks, then show with evidence how they work."""
