@@ -1,0 +1,1 @@
+"""Multilayer perceptrons: their training and scores, linear baselines, and a scalar-autograd network."""
