@@ -1,0 +1,1 @@
+"""Modular addition: the task, the transformer, its training and its checkpoints."""

@@ -1,0 +1,160 @@
+"""Checkpoints: glassnet's own format, and the TransformerLens and Nanda layouts."""
+
+import json
+import pickle
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from jaxtyping import Bool
+from pydantic import ValidationError
+from torch import Tensor
+
+from ..errors import GlassnetError
+from ..storage import HEADER_KEY, whole_file
+from .settings import MAX_MODULUS, Recipe, Shape
+from .task import training_mask
+from .transformer import POSITIONS, Transformer
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 2 * 1024**3
+# Buffers that the other layouts store and that play no part in the output above `=`.
+IGNORED = re.compile(r"\.attn\.(mask|IGNORE)$")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    model: Transformer
+    is_training: Bool[Tensor, " pair"] | None  # None when the file does not say which pairs it trained on
+    layout: str
+
+
+def save_checkpoint(path: Path, model: Transformer, recipe: Recipe, *, epoch: int) -> None:
+    """The state dict as it is, with the settings and the training pairs in the metadata."""
+    header = {
+        "format_version": FORMAT_VERSION,
+        "settings": recipe.model_dump(mode="json"),
+        "epoch": epoch,
+        "training_pairs": training_mask(recipe.task, recipe.seed).nonzero().flatten().tolist(),
+    }
+    with whole_file(path) as draft:
+        draft.write_bytes(safetensors.torch.save(model.state_dict(), {HEADER_KEY: json.dumps(header)}))
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    if not path.is_file():
+        raise GlassnetError(f"no such file: {path}")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise GlassnetError(f"{path.name} is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
+    try:
+        content, header = _read(path)
+        weights = _state_dict(content)
+        _check_architecture(weights, content)
+        from_left = weights["blocks.0.attn.W_O"].ndim == 2
+        model = _build(_from_nanda(weights) if from_left else weights)
+    except GlassnetError as problem:
+        raise GlassnetError(f"{path.name}: {problem}") from None
+    if header is None:
+        return Checkpoint(model, None, "Nanda" if from_left else "TransformerLens")
+    is_training = torch.zeros(model.modulus**2, dtype=torch.bool)
+    is_training[header["training_pairs"]] = True
+    return Checkpoint(model, is_training, "glassnet")
+
+
+def _read(path: Path) -> tuple[Any, dict[str, Any] | None]:
+    with path.open("rb") as file:
+        is_safetensors = file.read(9)[8:] == b"{"
+    try:
+        if not is_safetensors:
+            return torch.load(path, weights_only=True, map_location="cpu"), None
+        with safetensors.safe_open(path, framework="pt") as tensors:
+            content = tensors.get_tensors()
+            header = json.loads((tensors.metadata() or {}).get(HEADER_KEY, "null"))
+    except Exception as error:  # a damaged file fails in a dozen ways, none of them documented
+        needs = re.search(r"GLOBAL (\S+)", str(error)) if isinstance(error, pickle.UnpicklingError) else None
+        if needs:
+            raise GlassnetError(
+                f"loading it would run code ({needs[1]}), which glassnet never does; "
+                "save the weights alone, with torch.save(model.state_dict(), path)"
+            ) from None
+        raise GlassnetError("it is truncated, damaged, or not a PyTorch or safetensors checkpoint") from None
+    if header is not None and header["format_version"] > FORMAT_VERSION:
+        raise GlassnetError("it was written by a newer glassnet; upgrade glassnet to read it")
+    return content, header
+
+
+def _state_dict(content: Any) -> dict[str, Tensor]:
+    if isinstance(content, dict):
+        for candidate in content, *(content.get(key) for key in ("model", "state_dict", "model_state_dict")):
+            if isinstance(candidate, dict) and "embed.W_E" in candidate:
+                return {
+                    str(name): tensor.detach().float()
+                    for name, tensor in candidate.items()
+                    if isinstance(tensor, Tensor) and not IGNORED.search(str(name))
+                }
+    raise GlassnetError(
+        'it holds no "embed.W_E", so it is in neither the TransformerLens nor the Nanda layout'
+    )
+
+
+def _check_architecture(weights: dict[str, Tensor], content: dict[str, Any]) -> None:
+    layers = {name.split(".")[1] for name in weights if name.startswith("blocks.")}
+    if len(layers) > 1:
+        raise GlassnetError(f"it has {len(layers)} layers, and glassnet models one")
+    config = content.get("config", content.get("cfg"))
+    config = config if isinstance(config, dict) else {}
+    if any(re.search(r"(^|\.)ln", name) for name in weights) or config.get("normalization_type"):
+        raise GlassnetError("it uses layer normalization, which glassnet does not model")
+    activation = config.get("act_fn") or config.get("act_type") or "relu"
+    if str(activation).lower() != "relu":
+        raise GlassnetError(f"its activation is {activation}, and glassnet models ReLU")
+    smallest = Transformer(1, Shape(d_model=1, heads=1, d_head=1, d_mlp=1))
+    if missing := smallest.weights().keys() - weights.keys():
+        raise GlassnetError(f"it lacks {', '.join(sorted(missing))}")
+    if unknown := weights.keys() - smallest.state_dict().keys():
+        raise GlassnetError(f"it has parts that glassnet does not model: {', '.join(sorted(unknown))}")
+    for name, tensor in weights.items():
+        if tensor.ndim not in ((2, 3) if ".W_" in name else (1, 2)):
+            raise GlassnetError(f"{name} has the unexpected shape {tuple(tensor.shape)}")
+        if not tensor.isfinite().all():
+            raise GlassnetError(f"{name} holds values that are not finite, so its training diverged")
+
+
+def _from_nanda(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """That layout multiplies from the left, except by W_U, and joins the heads in W_O."""
+    turned = {name: x.mT if re.search(r"\.W_(?!pos|U)", name) else x for name, x in weights.items()}
+    heads, W_O = len(weights["blocks.0.attn.W_Q"]), turned["blocks.0.attn.W_O"]
+    if len(W_O) % heads:
+        raise GlassnetError(f"W_O's {len(W_O)} inputs do not divide among {heads} heads")
+    return turned | {"blocks.0.attn.W_O": W_O.unflatten(0, (heads, -1))}
+
+
+def _build(weights: dict[str, Tensor]) -> Transformer:
+    modulus, W_Q = len(weights["embed.W_E"]) - 1, weights["blocks.0.attn.W_Q"]
+    if not 3 <= modulus <= MAX_MODULUS:
+        raise GlassnetError(
+            f"its {modulus + 1} tokens imply modulus {modulus}; the limits are 3 and {MAX_MODULUS}"
+        )
+    d_mlp = weights["blocks.0.mlp.W_in"].shape[-1]
+    try:
+        shape = Shape(d_model=W_Q.shape[-2], heads=len(W_Q), d_head=W_Q.shape[-1], d_mlp=d_mlp)
+        shape.check_fits(modulus)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise GlassnetError(f"its {first['loc'][0]} is {first['input']}: {first['msg'].lower()}") from None
+    model = Transformer(modulus, shape).requires_grad_(False)
+    for name, place in model.named_parameters():
+        tensor = weights.get(name, place)
+        if name.startswith("unembed") and tensor.shape[-1] == modulus + 1:
+            tensor = tensor[..., :modulus]  # an output for `=` is never the answer
+        if name.startswith("pos_embed"):
+            tensor = tensor[:POSITIONS]
+        if tensor.shape != place.shape:
+            raise GlassnetError(
+                f"{name} has shape {tuple(tensor.shape)}, where an adder modulo {modulus} has {tuple(place.shape)}"
+            )
+        place.copy_(tensor)
+    return model

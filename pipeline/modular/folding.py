@@ -1,0 +1,72 @@
+"""The transformer folded into small tables, which is the form that trains.
+
+The query is always `=`, so a token's score and value depend only on the token and its position. Everything up
+to the ReLU is then linear in the attention weights: for each pair, a constant plus 2·heads rows of a table.
+"""
+
+from typing import NamedTuple
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+from torch.nn import functional
+
+from .tiles import padded
+from .transformer import Transformer
+
+
+class Tables(NamedTuple):
+    """Row a stands for `a` in the first position and row p + b for `b` in the second, both relative to `=`.
+
+    The columns are the neurons' inputs and then the logits' direct path, each padded with zeros.
+    """
+
+    scores: Float[Tensor, "row head"]
+    values: Float[Tensor, "head row column"]
+    constant: Float[Tensor, " column"]
+    W_L: Float[Tensor, "padded_neuron padded_p"]
+
+
+def fold(model: Transformer) -> Tables:
+    """Fold a model whose biases are zero."""
+    p, shape, attn, mlp = model.modulus, model.shape, model.attn, model.mlp
+    numbers, equals_token = model.embed.W_E.split([p, 1])
+    positions, equals_position = model.pos_embed.W_pos.split([2, 1])
+    equals = equals_token + equals_position  # (1, d_model)
+    # The attention weights sum to one, so `=` needs no row: it goes into the constant.
+    rows = (numbers + (positions - equals)[:, None]).flatten(0, 1)  # (2p, d_model)
+
+    wanted = (attn.W_K @ (equals @ attn.W_Q).mT)[..., 0] / shape.d_head**0.5  # (head, d_model)
+    W_in = _pad(mlp.W_in, padded(shape.d_mlp))
+    W_U = _pad(model.unembed.W_U, padded(p))
+    readers = torch.cat([W_in, W_U], dim=1)  # (d_model, column)
+    W_O = attn.W_O.flatten(0, 1)
+    values = (rows @ attn.W_V) @ (W_O @ readers).unflatten(0, (shape.heads, -1))
+    constant = (equals + (equals @ attn.W_V).view(1, -1) @ W_O) @ readers
+    return Tables(rows @ wanted.T, values, constant.view(-1), _pad(mlp.W_out.T, W_in.shape[1]).T @ W_U)
+
+
+def _pad(matrix: Tensor, width: int) -> Tensor:
+    return matrix if matrix.shape[1] == width else functional.pad(matrix, (0, width - matrix.shape[1]))
+
+
+def folded_logits(tables: Tables, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:
+    """The per-pair work in torch operations, for any device. On the CPU, `kernels` does the same faster."""
+    heads, rows, _ = tables.values.shape
+    p = rows // 2
+    row = torch.stack([tokens[:, 0], tokens[:, 1] + p], dim=1)  # (pair, 2)
+    pattern = functional.pad(tables.scores[row], (0, 0, 0, 1)).softmax(1)[:, :2]  # (pair, 2, head)
+    index = row[..., None] + rows * torch.arange(heads, device=row.device)
+    mixed = tables.constant + functional.embedding_bag(
+        index.flatten(1), tables.values.flatten(0, 1), per_sample_weights=pattern.flatten(1), mode="sum"
+    )
+    neurons, direct = mixed.split(list(tables.W_L.shape), dim=1)
+    return torch.addmm(direct, neurons.relu(), tables.W_L)[:, :p]
+
+
+@torch.no_grad()
+def logits_in_batches(model: Transformer, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:
+    """What `model(tokens)` gives if the biases are zero, at about a third of the cost."""
+    tables = fold(model)
+    batch = 16_384 if tokens.is_cuda else 1024
+    return torch.cat([folded_logits(tables, part) for part in tokens.split(batch)])

@@ -1,0 +1,42 @@
+"""A run's curves, and the milestones that can be read from them."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+GROKKED_ACCURACY = 0.99
+
+
+@dataclass
+class History:
+    """One entry per evaluation."""
+
+    epoch: list[int] = field(default_factory=list)
+    train_loss: list[float] = field(default_factory=list)
+    test_loss: list[float] = field(default_factory=list)
+    train_accuracy: list[float] = field(default_factory=list)
+    test_accuracy: list[float] = field(default_factory=list)
+    weight_norm: list[float] = field(default_factory=list)  # the sum of squared weights
+
+    def append(self, **measured: float) -> None:
+        for name, value in measured.items():
+            getattr(self, name).append(value)
+
+    @property
+    def memorized_at(self) -> int | None:
+        return self._first_epoch_past(self.train_accuracy)
+
+    @property
+    def grokked_at(self) -> int | None:
+        return self._first_epoch_past(self.test_accuracy)
+
+    def _first_epoch_past(self, accuracies: list[float]) -> int | None:
+        passed = (epoch for epoch, x in zip(self.epoch, accuracies, strict=True) if x > GROKKED_ACCURACY)
+        return next(passed, None)
+
+    def has_settled(self, *, epochs: int, tolerance: float) -> bool:
+        """Whether, over the last `epochs`, every test pair stayed right and the weight norm stood still."""
+        start = bisect_right(self.epoch, self.epoch[-1] - epochs) - 1
+        if start < 0:
+            return False
+        norms = self.weight_norm[start:]
+        return min(self.test_accuracy[start:]) == 1 and max(norms) <= (1 + tolerance) * min(norms)

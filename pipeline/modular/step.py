@@ -1,0 +1,98 @@
+"""The gradient of the mean training loss, by way of the folded tables."""
+
+import math
+from collections.abc import Callable
+
+import numba
+import numpy as np
+import torch
+from jaxtyping import Int
+from torch import Tensor
+
+from . import kernels
+from .folding import Tables, fold, folded_logits
+from .task import answers, cross_entropy
+from .transformer import Transformer
+
+# Pairs are visited in strips of this many values of b, whose table rows then stay in cache.
+STRIP = 12
+
+Gradients = Callable[[], tuple[Tensor, ...]]
+
+
+class TorchGradients:
+    """In torch operations alone, for any device."""
+
+    def __init__(self, model: Transformer, tokens: Int[Tensor, "pair 3"]) -> None:
+        self.model, self.tokens, self.labels = model, tokens, answers(tokens)
+        self.weights = list(model.weights().values())
+
+    def __call__(self) -> tuple[Tensor, ...]:
+        loss = cross_entropy(folded_logits(fold(self.model), self.tokens), self.labels).mean()
+        return torch.autograd.grad(loss, self.weights)
+
+
+class KernelGradients:
+    """With the numba kernels, on the CPU.
+
+    Each thread is a lane. The values of a and of b are cut into one band per lane, and in round r lane i takes
+    the pairs from bands i and i + r: so lanes never write to the same table row, and sums keep a fixed order.
+    """
+
+    def __init__(self, model: Transformer, tokens: Int[Tensor, "pair 3"]) -> None:
+        self.model, self.weights = model, list(model.weights().values())
+        p, (a, b, _) = model.modulus, tokens.numpy().T
+        threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+        lanes = max(1, min(threads, math.isqrt(len(a) // kernels.BLOCK)))
+        numba.set_num_threads(threads)
+        lane = a * lanes // p
+        cell = (b * lanes // p - lane) % lanes * lanes + lane
+        order = np.lexsort((b, a, b // STRIP, cell))
+        self.rows = np.stack([a, b + p], axis=1)[order].astype(np.uint32)
+        edges = np.searchsorted(cell[order], np.arange(lanes**2 + 1))
+        self.rounds = [edges[r * lanes : (r + 1) * lanes + 1] for r in range(lanes)]
+
+        scores, values, constant, W_L = fold(model)
+        self.sums = Tables(
+            torch.empty(scores.shape),
+            torch.empty(values.shape),
+            torch.empty(lanes, *constant.shape),
+            torch.empty(lanes, *W_L.T.shape),
+        )
+        widths = [(model.shape.heads, 2), constant.shape, constant.shape]
+        scratch = [torch.zeros(lanes, kernels.BLOCK, *width) for width in widths]
+        self.buffers = [buffer.numpy() for buffer in (*self.sums, *scratch)]
+
+    def __call__(self) -> tuple[Tensor, ...]:
+        tables = fold(self.model)
+        W_L_T = tables.W_L.detach().T[: self.model.modulus].contiguous()
+        inputs = [table.detach().numpy() for table in (*tables, W_L_T)]
+        for total in self.sums:
+            total.zero_()
+        for cells in self.rounds:
+            kernels.run_cells(self.rows, cells, *inputs, *self.buffers)
+        gradients = self.sums._replace(constant=self.sums.constant.sum(0), W_L=self.sums.W_L.sum(0).T)
+        return torch.autograd.grad(tables, self.weights, gradients)
+
+
+def replayed(gradients: Gradients) -> Gradients:
+    """Record the step as a CUDA graph: its kernels are so small that launching them one by one costs most."""
+    warm_up = torch.cuda.Stream()
+    warm_up.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(warm_up):
+        gradients()
+    torch.cuda.current_stream().wait_stream(warm_up)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = gradients()
+
+    def replay(_inputs_kept_alive: Gradients = gradients) -> tuple[Tensor, ...]:
+        graph.replay()
+        return results
+
+    return replay
+
+
+def gradients_for(model: Transformer, tokens: Int[Tensor, "pair 3"]) -> Gradients:
+    """A function that gives the current gradient of each of `model.weights()`."""
+    return replayed(TorchGradients(model, tokens)) if tokens.is_cuda else KernelGradients(model, tokens)
