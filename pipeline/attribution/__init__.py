@@ -1,0 +1,1 @@
+"""Coalition games, exact and sampled Shapley values, and the gradient methods that approximate them."""

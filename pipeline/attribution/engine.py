@@ -1,0 +1,115 @@
+"""Interventional Shapley values of any torch module: exact within a work budget, and sampled beyond it."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..errors import GlassnetError, suggestion
+from .enumeration import enumeration_plan
+from .games import split_values
+from .hinges import hinge_plans
+from .inputs import Players, evaluating
+from .plans import Plan, Progress, carry_out
+from .problem import Problem
+from .results import Attribution
+from .sampling import sampling_plan
+from .settings import Method
+from .units import Units, linear_plan
+
+BUDGET = 1e12
+PERMUTATIONS = 1024
+OUT_OF_REACH = 1000 * BUDGET  # hours of work, which `method="exact"` starts only if the budget says so
+
+
+def attribute(
+    model: nn.Module,
+    rows: Any,
+    background: Any,
+    *,
+    players: Players | None = None,
+    method: Method = "auto",
+    budget: float = BUDGET,
+    permutations: int = PERMUTATIONS,
+    interactions: bool = False,
+    seed: int = 0,
+    on_progress: Progress | None = None,
+) -> Attribution:
+    """Share out each row's outputs among the players, against the whole background.
+
+    Args:
+        model: Maps (rows, columns) to (rows,) or (rows, outputs). It is explained in evaluation mode.
+        rows: (rows, columns), or one row: an array, a tensor or a DataFrame.
+        background: (background rows, columns), whose cells stand in for absent players.
+        players: The columns of each player. By default, each column is one.
+        method: "auto" is exact if that fits the budget. "exact" goes beyond the budget.
+        budget: The most work for the whole call, in multiply-adds or their equivalent.
+        permutations: About how many orders of the players to sample for each row, if the budget allows.
+        interactions: Also find pairwise interactions, if they can be had exactly within the budget.
+        seed: Of the sampling.
+        on_progress: Called with the number of jobs done, and their total.
+    """
+    if method not in get_args(Method):
+        raise GlassnetError(f'no method "{method}"; {suggestion(str(method), get_args(Method))}')
+    if not (budget > 0 and permutations > 0 and seed >= 0):
+        raise GlassnetError("`budget` and `permutations` must be positive, and `seed` must not be negative")
+
+    with evaluating(model), torch.no_grad():
+        problem = Problem.of(model, rows, background, players)
+        _check_finite(problem.base_values)
+        sampled = sampling_plan(problem, permutations=permutations, budget=budget, seed=seed)
+        limit = max(budget, OUT_OF_REACH if method == "exact" else sampled.work)
+        exact = None if method == "sampled" else _cheapest_exact_plan(problem, limit, interactions)
+        if method == "exact" and not exact:
+            raise GlassnetError(
+                f"exact values for {problem.players} players would take this model hours or more; "
+                'use the method "auto", or fewer players, rows or background rows'
+            )
+        plan = exact or sampled
+        # A model that is called as it is may keep state, so it is never called from two threads.
+        threaded = problem.mlp is not None and problem.rows.is_cpu
+        totals = carry_out(plan, len(problem.rows), threaded=threaded, on_progress=on_progress)
+
+    _check_finite(totals)
+    values, further = totals[:, :, 0], totals[:, :, 1:]
+    errors = np.zeros_like(values) if exact else np.sqrt(further[:, :, 0])
+    against = f"the whole background of {len(problem.background):,} rows"
+    why = " Exact values would pass the work budget." if method == "auto" and not exact else ""
+    return Attribution(
+        values=_outputs_last(values),
+        base_values=problem.base_values,
+        standard_errors=_outputs_last(errors),
+        exact=exact is not None,
+        method=f"{'Exact' if exact else 'Sampled'} Shapley values against {against}, {plan.how}.{why}",
+        interactions=_outputs_last(split_values(values, further)) if exact and further.size else None,
+    )
+
+
+def _cheapest_exact_plan(problem: Problem, limit: float, interactions: bool) -> Plan | None:
+    """With interactions if they are wanted and within the limit, or else without."""
+    plan = min(_exact_plans(problem, limit, interactions), key=lambda plan: plan.work)
+    if plan.work <= limit:
+        return plan
+    return _cheapest_exact_plan(problem, limit, False) if interactions else None
+
+
+def _exact_plans(problem: Problem, limit: float, interactions: bool) -> Iterator[Plan]:
+    yield enumeration_plan(problem, interactions=interactions)
+    if problem.mlp and not problem.mlp.rest:
+        yield linear_plan(problem, problem.mlp.first, interactions=interactions)
+    if units := Units.of(problem):
+        yield from hinge_plans(units, interactions=interactions)
+
+
+def _check_finite(numbers: np.ndarray) -> None:
+    if not np.isfinite(numbers).all():
+        raise GlassnetError(
+            "the model's output is NaN or infinite on the rows, the background or a mix of the two; "
+            "check its weights, and that the inputs are scaled as in training"
+        )
+
+
+def _outputs_last(array: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(np.moveaxis(array, 1, -1))

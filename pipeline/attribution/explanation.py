@@ -1,0 +1,141 @@
+"""The engine's results as `shap.Explanation`, on which shap's own plots work."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shap
+import torch
+from torch import nn
+
+from ..errors import GlassnetError
+from .engine import attribute
+from .inputs import Players
+from .results import Attribution
+
+
+def shapley_values(
+    model: nn.Module,
+    rows: Any,
+    background: Any,
+    *,
+    feature_names: Sequence[str] | None = None,
+    output_names: Sequence[str] | None = None,
+    players: Players | None = None,
+    **options: Any,
+) -> shap.Explanation:
+    """Interventional Shapley values of any torch module, against the whole background.
+
+    Args:
+        model: Maps (rows, columns) to (rows,) or (rows, outputs). It is explained in evaluation mode.
+        rows: (rows, columns), or one row: an array, a tensor or a DataFrame.
+        background: (background rows, columns), whose cells stand in for absent features.
+        feature_names: One for each player. By default, a DataFrame's column names.
+        output_names: One for each output.
+        players: Groups of columns that count as one feature, such as a category's one-hot columns.
+        **options: `method`, `budget`, `permutations`, `seed` and `on_progress`, as in `engine.attribute`.
+
+    Returns:
+        Values of shape (rows, players), or (rows, players, outputs) for several outputs. `.exact` says whether
+        they are exact, `.method` says how they were found, and `.error_std` holds their standard errors.
+
+    >>> model = nn.Linear(2, 1, bias=False)
+    >>> _ = nn.init.constant_(model.weight, 2.0)
+    >>> shapley_values(model, [[1.0, 5.0]], [[0.0, 0.0], [0.0, 2.0]]).values
+    array([[2., 8.]])
+    """
+    result = attribute(model, rows, _aligned(background, rows), players=players, **options)
+    features = _features(rows, players, feature_names)
+    return _explanation(result, result.values, result.standard_errors, *features, output_names)
+
+
+def shapley_interactions(
+    model: nn.Module,
+    rows: Any,
+    background: Any,
+    *,
+    feature_names: Sequence[str] | None = None,
+    output_names: Sequence[str] | None = None,
+    players: Players | None = None,
+    **options: Any,
+) -> shap.Explanation:
+    """Exact pairwise interaction values, (rows, players, players[, outputs]). See `shapley_values`.
+
+    As in shap, a pair's interaction is halved between its two cells, and the diagonal holds the main effects,
+    so summing over either player axis gives the Shapley values.
+    """
+    result = attribute(model, rows, _aligned(background, rows), players=players, interactions=True, **options)
+    if result.interactions is None:
+        raise GlassnetError(
+            "interactions are never sampled, and exact ones would pass the work budget; "
+            'pass method="exact" or a larger budget, or fewer players, rows or background rows'
+        )
+    features = _features(rows, players, feature_names)
+    return _explanation(
+        result, result.interactions, np.zeros_like(result.interactions), *features, output_names
+    )
+
+
+def _labels(table: Any) -> list[Any] | None:
+    """The column labels of a DataFrame, or of a Series that holds one row."""
+    return list(table.axes[-1]) if hasattr(table, "axes") else None
+
+
+def _aligned(background: Any, rows: Any) -> Any:
+    """The background with its columns in the rows' order, where both have labels."""
+    wanted, found = _labels(rows), _labels(background)
+    if wanted is None or found is None or wanted == found:
+        return background
+    if unmatched := set(wanted) ^ set(found):
+        raise GlassnetError(
+            f"only one of the rows and the background has the columns {sorted(map(str, unmatched))}; "
+            "give both the same columns"
+        )
+    return background[wanted]
+
+
+def _features(
+    rows: Any, players: Players | None, names: Sequence[str] | None
+) -> tuple[np.ndarray, list[str]]:
+    """Each player's data and name. A group shows which column is hot if it is one-hot, or else its mean."""
+    cells = rows.detach().cpu().double() if isinstance(rows, torch.Tensor) else rows
+    table = np.atleast_2d(np.asarray(cells, dtype=np.float64))
+    groups = [[column] for column in range(table.shape[1])] if players is None else players
+    labels = _labels(rows) or [f"Feature {column}" for column in range(table.shape[1])]
+
+    def shown(group: np.ndarray) -> np.ndarray:
+        one_hot = group.shape[1] > 1 and np.isin(group, (0, 1)).all() and (group.sum(axis=1) == 1).all()
+        return group.argmax(axis=1) if one_hot else group.mean(axis=1)
+
+    data = np.column_stack([shown(table[:, list(group)]) for group in groups])
+    joined = [" + ".join(str(labels[column]) for column in group) for group in groups]
+    return data, joined if names is None else _one_each(names, len(groups), "feature")
+
+
+def _one_each(names: Sequence[str], count: int, kind: str) -> list[str]:
+    if len(names) != count:
+        raise GlassnetError(f"`{kind}_names` has {len(names)} names for {count} {kind}s; give one for each")
+    return [str(name) for name in names]
+
+
+def _explanation(
+    result: Attribution,
+    values: np.ndarray,
+    errors: np.ndarray,
+    data: np.ndarray,
+    feature_names: list[str],
+    output_names: Sequence[str] | None,
+) -> shap.Explanation:
+    outputs = len(result.base_values)
+    names = None if output_names is None else _one_each(output_names, outputs, "output")
+    kept = 0 if outputs == 1 else slice(None)
+    explanation = shap.Explanation(
+        values[..., kept],
+        base_values=np.tile(result.base_values, (len(values), 1))[..., kept],
+        data=data,
+        feature_names=feature_names,
+        output_names=names and names[kept],
+        error_std=errors[..., kept],
+    )
+    explanation.exact, explanation.method = result.exact, result.method
+    return explanation

@@ -1,0 +1,108 @@
+"""What is to be explained: a model, rows, a background and players, checked once for every algorithm."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..errors import GlassnetError
+from .games import members
+from .inputs import Players, as_table, call, column_owners
+from .mlp import Mlp, read_mlp
+from .plans import PASS_WORK, chunks
+
+# Numbers in one layer of one batch: on a CPU, two such layers fit in a core's own cache.
+CPU_BLOCK = 2**17
+ACCELERATOR_BLOCK = 2**24
+# A model that is not read as an MLP is taken to make this many passes over each input and unit.
+UNKNOWN_PASSES = 4
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Use it under `inputs.evaluating`."""
+
+    model: nn.Module
+    rows: Tensor  # (rows, columns)
+    background: Tensor  # (background rows, columns)
+    owners: np.ndarray  # (columns,): each column's player
+    mlp: Mlp | None
+
+    @staticmethod
+    def of(model: nn.Module, rows: Any, background: Any, players: Players | None) -> "Problem":
+        rows, background = as_table(rows, model, "rows"), as_table(background, model, "background")
+        if rows.shape[1] != background.shape[1]:
+            raise GlassnetError(
+                f"the rows have {rows.shape[1]} columns and the background has {background.shape[1]}; "
+                "give both the same columns"
+            )
+        dtype = torch.promote_types(rows.dtype, background.dtype)
+        rows, background = rows.to(dtype), background.to(rows.device, dtype)
+        _check_rows_stand_alone(model, torch.cat([rows[:8], background[:8]]))
+        mlp = read_mlp(model) if dtype in (torch.float32, torch.float64) else None
+        return Problem(model, rows, background, column_owners(players, rows.shape[1]), mlp)
+
+    @cached_property
+    def players(self) -> int:
+        return int(self.owners.max()) + 1
+
+    @cached_property
+    def membership(self) -> Tensor:
+        """(columns, players) in float64: multiplying by it sums each player's columns."""
+        return nn.functional.one_hot(torch.from_numpy(self.owners)).double()
+
+    @property
+    def pairs(self) -> int:
+        return len(self.rows) * len(self.background)
+
+    @cached_property
+    def background_outputs(self) -> np.ndarray:
+        """(background rows, outputs)."""
+        parts = chunks(len(self.background), self.batch)
+        outputs = [call(self.model, self.background[part].clone()).detach() for part in parts]
+        return torch.cat(outputs).cpu().double().numpy()
+
+    @cached_property
+    def base_values(self) -> np.ndarray:
+        return self.background_outputs.mean(axis=0)
+
+    @cached_property
+    def batch(self) -> int:
+        """How many mixed rows to evaluate at once."""
+        block = CPU_BLOCK if self.rows.is_cpu else ACCELERATOR_BLOCK
+        width = self.mlp.width if self.mlp else max(self.rows.shape[1], *self._layer_widths, 32) // 2
+        return max(256, block // width)
+
+    @cached_property
+    def evaluation_work(self) -> int:
+        """The cost of the model's output on one mixed row."""
+        if self.mlp:
+            return self.mlp.work
+        weights = sum(parameter.numel() for parameter in self.model.parameters())
+        return weights + UNKNOWN_PASSES * PASS_WORK * (self.rows.shape[1] + sum(self._layer_widths))
+
+    def columns_of(self, masks: np.ndarray) -> Tensor:
+        """(coalitions, columns): True where a coalition takes the column from the explained row."""
+        return torch.from_numpy(members(masks, self.players)[:, self.owners] == 1)
+
+    @property
+    def _layer_widths(self) -> list[int]:
+        return [len(parameter) for parameter in self.model.parameters() if parameter.ndim > 1]
+
+
+def _check_rows_stand_alone(model: nn.Module, rows: Tensor) -> None:
+    """A coalition has a value only if a row's output is the same on every call and in every batch."""
+    try:
+        alone = call(model, rows.clone()).detach().double()
+    except RuntimeError as error:
+        raise GlassnetError(f"the model fails on rows of {rows.shape[1]} columns: {error}") from error
+    in_company = call(model, torch.cat([rows, rows[:1].expand_as(rows)])).detach()[: len(rows)]
+    rounding = torch.finfo(rows.dtype if rows.is_floating_point() else torch.float32).eps
+    if (alone - in_company).abs().max() > max(1e-3, 8 * rounding) * max(1.0, float(alone.abs().max())):
+        raise GlassnetError(
+            "in evaluation mode, the model's output for a row is random or depends on the other rows in its "
+            "batch; switch off dropout there, and let batch normalization keep running statistics"
+        )
