@@ -9,7 +9,7 @@ batch_norm: false  # normalize each hidden layer before its activation
 dropout: 0.0  # chance that a hidden unit is silenced, per row and step
 l1: 0.0  # adds l1 · Σ|weight| to the loss
 l2: 0.0  # adds l2 · Σweight² to the loss
-prior: 5.0  # an L2 penalty that sets its own strength: more for few or noisy rows
+l2_search: [0.1, 0.3, 1, 3, 10, 30, 100, 300]  # cross-validation picks one; over the row count, it adds to l2
 weight_decay: 0.0  # the optimizer's own decay, as in torch.optim
 noise: 0.0  # standard deviation of the noise added to the inputs at each step
 

@@ -12,9 +12,9 @@ from ..validation import Task
 from .examples import Examples
 from .stack import Stack
 
-ROWS_AT_ONCE = 1024
+ROWS_AT_ONCE = 256
 
-Batch = tuple[Float[Tensor, "start column row"], Float[Tensor, "start row"]]
+Batch = tuple[Float[Tensor, "start column row"], Float[Tensor, "start 1 row"]]
 
 
 class Objective:
@@ -34,22 +34,37 @@ class Objective:
     def batch(self, rows: Int[np.ndarray, "start row"]) -> Batch:
         """For each start, these rows of its own split."""
         places = torch.from_numpy(rows + self.first_rows[:, None]).to(self.stack.device)
-        return functional.embedding(places, self.inputs).mT, self.targets.take(places)
+        return functional.embedding(places, self.inputs).mT, self.targets.take(places)[:, None]
 
-    def losses(self, batch: Batch, *, training: bool) -> Float[Tensor, " start"]:
+    def backpropagate(self, batch: Batch) -> None:
+        """Leave the gradient of each start's mean loss on `batch` in the stack."""
         inputs, targets = batch
-        outputs = self.stack(inputs, training=training)
-        if outputs.shape[1] > 1:
-            return functional.cross_entropy(outputs, targets.long(), reduction="none").mean(dim=1)
-        loss = (
-            functional.mse_loss if self.task == "regression" else functional.binary_cross_entropy_with_logits
-        )
-        return loss(outputs.squeeze(1), targets, reduction="none").mean(dim=1)
+        outputs = self.stack.forward(inputs, training=True)
+        # For all three losses, the slope at the outputs is the prediction less the truth.
+        if self.task == "regression":
+            error = outputs.sub_(targets).mul_(2)
+        elif outputs.shape[1] == 1:
+            error = outputs.sigmoid_().sub_(targets)
+        else:
+            classes = torch.arange(outputs.shape[1], device=outputs.device)
+            error = outputs.softmax(dim=1).sub_((targets == classes[:, None]).float())
+        self.stack.backward(error.div_(targets.shape[2]))
 
-    @torch.no_grad()
     def evaluate(self, rows: Int[np.ndarray, "start row"]) -> Float[np.ndarray, " start"]:
-        """The loss with no noise, dropout or penalty; infinite where it is not a number."""
+        """The mean loss with no noise, dropout or penalty; infinite where it is not a number."""
         blocks = np.split(rows, range(ROWS_AT_ONCE, rows.shape[1], ROWS_AT_ONCE), axis=1)
-        parts = [self.losses(self.batch(block), training=False) * block.shape[1] for block in blocks]
-        losses = torch.stack(parts).sum(dim=0).double() / rows.shape[1]
-        return losses.nan_to_num(nan=np.inf, posinf=np.inf).numpy(force=True)
+        total = (
+            torch.stack([self._losses(self.batch(block)).sum(dim=(1, 2)) for block in blocks])
+            .double()
+            .sum(dim=0)
+        )
+        return np.nan_to_num(total.numpy(force=True) / rows.shape[1], nan=np.inf, posinf=np.inf)
+
+    def _losses(self, batch: Batch) -> Float[Tensor, "start 1 row"]:
+        inputs, targets = batch
+        outputs = self.stack.forward(inputs, training=False)
+        if self.task == "regression":
+            return (outputs - targets).square()
+        if outputs.shape[1] == 1:
+            return functional.binary_cross_entropy_with_logits(outputs, targets, reduction="none")
+        return -outputs.log_softmax(dim=1).gather(1, targets.long())

@@ -12,46 +12,41 @@ from .stack import Stack
 NEGLIGIBLE = 1e-15
 
 
-def learning_rate(network: Network, epoch: int) -> float:
+def learning_rate(network: Network, epoch: int, epochs: int) -> float:
     """The rate in `epoch`, counted from 0. Schedules stretch over the run, however long it is."""
     match network.schedule:
         case "constant":
             decayed = 0.0
         case "step":
-            decayed = epoch * (network.rate_drops + 1) // network.epochs / network.rate_drops
+            decayed = epoch * (network.rate_drops + 1) // epochs / network.rate_drops
         case "exponential":
-            decayed = epoch / max(network.epochs - 1, 1)
+            decayed = epoch / max(epochs - 1, 1)
     return network.learning_rate * network.final_rate_share**decayed
 
 
 class Optimizer:
     """The steps of `torch.optim`'s SGD, Adam and AdamW, whose classes take a second to import a compiler."""
 
-    def __init__(self, stack: Stack, network: Network):
-        self.network = network
-        self.parameters = stack.parameters
-        self.weights = stack.parameters[:, : stack.weight_count]
+    def __init__(self, stack: Stack):
+        self.network = stack.network
+        self.parameters, self.gradient = stack.parameters, stack.gradient
+        self.weights = stack.parameters[..., : stack.weight_count]
+        self.weight_gradient = stack.gradient[..., : stack.weight_count]
         self.momentum = torch.zeros_like(self.parameters)
         self.mean_square = torch.zeros_like(self.parameters)
         self.steps = torch.zeros((), device=stack.device)
 
-    def penalize(self, gradient: Float[Tensor, "start parameter"], doubt: Float[Tensor, " start"]) -> None:
-        """Add the gradient of l1·Σ|w| + (l2 + prior·doubt)·Σw², over weights but not biases."""
-        of_weights = gradient[:, : self.weights.shape[1]]
+    def step(self, rate: float, l2: Float[Tensor, "start 1 1"]) -> None:
+        """Follow the stack's gradient plus that of l1·Σ|w| + l2·Σw², which leave biases alone."""
+        self.weight_gradient.addcmul_(self.weights, l2, value=2)
         if self.network.l1:
-            of_weights.add_(self.weights.sign(), alpha=self.network.l1)
-        if self.network.l2:
-            of_weights.add_(self.weights, alpha=2 * self.network.l2)
-        if self.network.prior:
-            of_weights.addcmul_(self.weights, doubt[:, None], value=2 * self.network.prior)
-
-    def step(self, gradient: Float[Tensor, "start parameter"], rate: float) -> None:
+            self.weight_gradient.add_(self.weights.sign(), alpha=self.network.l1)
         if self.network.optimizer == "sgd":
-            self.parameters.mul_(1 - rate * self.network.weight_decay).sub_(gradient * rate)
+            self.parameters.mul_(1 - rate * self.network.weight_decay).sub_(self.gradient * rate)
         else:
             adam(
                 [self.parameters],
-                [gradient],
+                [self.gradient],
                 [self.momentum],
                 [self.mean_square],
                 [],

@@ -72,7 +72,7 @@ class Referee:
         # A start that has stopped goes on computing beside the others, but nothing more of it is kept.
         improved = self.running & (losses < self.best_loss)
         self.best_loss[improved], self.best_epoch[improved] = losses[improved], epoch
-        chosen = torch.from_numpy(improved).to(self.objective.stack.device)[:, None]
+        chosen = torch.from_numpy(improved).to(self.objective.stack.device)[:, None, None]
         for tensor, best in zip(self.objective.stack.state, self.best_state, strict=True):
             torch.where(chosen, tensor, best, out=best)
 

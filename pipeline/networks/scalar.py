@@ -6,7 +6,6 @@ import numpy as np
 
 from .autograd import Value, cross_entropy, mean, relu, weighted_sum
 from .curves import Curves, recorded_epochs
-from .examples import Examples
 from .starts import Start
 from .weights import Layer
 
@@ -59,9 +58,9 @@ class ScalarNetwork:
             parameter.gradient = 0.0
 
 
-def train_scalar(start: Start, examples: Examples, curves: Curves) -> list[Layer]:
+def train_scalar(start: Start, curves: Curves) -> list[Layer]:
     """Stochastic gradient descent from the first weights of `start`, on its batches."""
-    model, settings = ScalarNetwork(start.layers), start.network
+    model, settings, examples = ScalarNetwork(start.layers), start.network, start.split
     recorded = recorded_epochs(settings.epochs)
     for epoch in range(1, settings.epochs + 1):
         for rows in start.draw_batches():

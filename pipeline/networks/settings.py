@@ -24,7 +24,7 @@ SCALAR_RECIPE = {
     "dropout": 0,
     "l1": 0,
     "l2": 0,
-    "prior": 0,
+    "l2_search": [],
     "weight_decay": 0,
     "noise": 0,
     "optimizer": "sgd",
@@ -44,7 +44,7 @@ class Network(Settings):
     dropout: Annotated[float, Field(ge=0, lt=1)]
     l1: NonNegativeFloat
     l2: NonNegativeFloat
-    prior: NonNegativeFloat
+    l2_search: list[Annotated[float, Field(gt=0)]]
     weight_decay: NonNegativeFloat
     noise: NonNegativeFloat
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from jaxtyping import Int
 
+from .examples import Examples
 from .settings import Init, Network
 from .weights import Layer
 
@@ -13,22 +14,24 @@ MEASURED_ROWS = 4096
 
 
 class Start:
-    """One attempt at one model: its first weights, then its batches, noise and dropout masks."""
+    """One attempt at one model: its first weights, then its batches, noise and dropout masks.
 
-    def __init__(self, network: Network, *, rows: int, columns: int, outputs: int, seed: int, restart: int):
-        self.network = network
-        self.columns = columns
-        self.random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[restart]))
+    `held_out` picks its validation rows from an order that is the same for every start with this seed.
+    """
+
+    def __init__(
+        self, network: Network, split: Examples, *, outputs: int, seed: int, number: int, held_out: slice
+    ):
+        self.network, self.split = network, split
+        rows, self.columns = split.inputs.shape
+        self.random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[1, number]))
         self.layers = [
             first_layer(fan_in, fan_out, network.init, self.random)
-            for fan_in, fan_out in pairwise([columns, *network.layers, outputs])
+            for fan_in, fan_out in pairwise([self.columns, *network.layers, outputs])
         ]
-        # The restarts of a model hold out the same rows, so that their losses can be compared.
-        order = np.random.default_rng(seed).permutation(rows)
-        held_out = (
-            np.clip(round(rows * network.validation_fraction), 1, rows - 2) if network.early_stopping else 0
-        )
-        self.validation_rows, self.train_rows = order[:held_out], order[held_out:]
+        # A stream of its own: the caller may well have used `default_rng(seed)` to make the split.
+        order = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0])).permutation(rows)
+        self.validation_rows, self.train_rows = order[held_out], np.delete(order, held_out)
         self.measured_rows = self.train_rows[:MEASURED_ROWS]
         self.batch_size = min(network.batch_size or rows, len(self.train_rows))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -11,10 +12,11 @@ from torch import nn
 from ..errors import GlassnetError
 from ..validation import Task
 from .curves import Curves, OnProgress
+from .descent import Descent
 from .examples import Examples, output_count
+from .l2_search import choose_l2, fold_count
 from .mlp import to_model
 from .objective import Objective
-from .optimizer import Optimizer, learning_rate
 from .referee import Referee
 from .scalar import train_scalar
 from .settings import Network
@@ -29,6 +31,7 @@ MAX_BYTES = 2 * 2**30
 class TrainedNetwork:
     model: nn.Sequential  # gives values in the target's units, one log-odds, or one logit per class
     curves: dict[str, list[float]]  # epoch, train_loss and, under early stopping, validation_loss
+    l2: float  # the penalty that it was trained with: the setting, plus what `l2_search` chose
 
 
 def train_networks(
@@ -55,53 +58,47 @@ def train_networks(
         for index, scale in enumerate(scales)
     ]
 
-    def start(split: Examples, seed: int, restart: int) -> Start:
-        rows, columns = split.inputs.shape
-        return Start(network, rows=rows, columns=columns, outputs=outputs, seed=seed, restart=restart)
-
+    l2 = choose_l2(examples, network, task=task, outputs=outputs, seeds=seeds, device=device)
+    held_out = slice(_validation_count(network, len(examples[0].targets)))
     attempts = [
-        (split, seed, restart)
+        partial(Start, network, split, outputs=outputs, seed=seed, number=restart, held_out=held_out)
         for split, seed in zip(examples, seeds, strict=True)
         for restart in range(network.restarts)
     ]
-    objective = Objective(Stack([start(*attempt) for attempt in attempts], network, device), examples, task)
+    stack = Stack([start() for start in attempts], device)
+    objective = Objective(stack, examples, task)
     if network.engine == "torch":
-        trained = [objective.stack.layers(winner) for winner in _race(objective, network, curves)]
+        trained = [stack.weights_of(winner) for winner in _race(objective, l2, curves)]
     else:
         # Every start in pure Python would take minutes. The stack finds the one that ends best, and the
         # scalar network trains that one from its first weights.
-        unseen = [Curves(network.epochs, loss_unit=1, on_progress=None) for _ in examples]
+        winners = _race(
+            objective, l2, [Curves(network.epochs, loss_unit=1, on_progress=None) for _ in examples]
+        )
         trained = [
-            train_scalar(start(*attempts[winner]), split, curve)
-            for winner, split, curve in zip(_race(objective, network, unseen), examples, curves, strict=True)
+            train_scalar(attempts[winner](), curve) for winner, curve in zip(winners, curves, strict=True)
         ]
     return [
-        TrainedNetwork(to_model(Weights(scale.undo(layers), network.activation)), curve.points)
-        for layers, scale, curve in zip(trained, scales, curves, strict=True)
+        TrainedNetwork(
+            to_model(Weights(scale.undo(layers), network.activation)), curve.points, float(penalty)
+        )
+        for layers, scale, curve, penalty in zip(trained, scales, curves, l2, strict=True)
     ]
 
 
-@torch.enable_grad()
-def _race(objective: Objective, network: Network, curves: Sequence[Curves]) -> list[int]:
+def _race(objective: Objective, l2: np.ndarray, curves: Sequence[Curves]) -> list[int]:
     """Train every start of the stack, and give the index of each model's best."""
-    stack, starts = objective.stack, objective.stack.starts
-    optimizer = Optimizer(stack, network)
+    network = objective.stack.network
     referee = Referee(objective, network, curves)
-    batches = []
-    for epoch in range(network.epochs):
-        if epoch == 0 or not starts[0].full_batch:
-            drawn = np.stack([start.draw_batches() for start in starts], axis=1)  # [batch, start, row]
-            batches = [objective.batch(rows) for rows in drawn]
-        for batch in batches:
-            losses = objective.losses(batch, training=True)
-            gradient = stack.gradient(losses)
-            doubt = losses.detach() if objective.task == "regression" else torch.ones_like(losses)
-            optimizer.penalize(gradient, doubt / len(starts[0].train_rows))
-            optimizer.step(gradient, learning_rate(network, epoch))
-        referee.review(epoch + 1)
+    for epoch in Descent(objective).run(network.epochs, l2.repeat(network.restarts)):
+        referee.review(epoch)
         if not referee.running.any():
             break
     return referee.winners()
+
+
+def _validation_count(network: Network, rows: int) -> int:
+    return min(max(round(rows * network.validation_fraction), 1), rows - 2) if network.early_stopping else 0
 
 
 @dataclass(frozen=True)
@@ -133,11 +130,12 @@ def _check(examples: Sequence[Examples], network: Network, task: Task, outputs: 
     widths = [max(split.inputs.shape[1] for split in examples), *network.layers, outputs]
     weights = sum(fan_in * fan_out for fan_in, fan_out in pairwise(widths))
     activations = min(network.batch_size or rows, rows) * sum(widths)
-    # float32; weights have gradients, moments and copies, and activations are held before and after each unit.
-    needed = 4 * (8 * weights + 3 * activations) * len(examples) * network.restarts
+    starts = len(examples) * max(network.restarts, fold_count(rows) if network.l2_search else 1)
+    # In float32. Weights come with gradients, moments and copies; activations with gradients and masks.
+    needed = 4 * (8 * weights + 3 * activations) * starts
     if needed > MAX_BYTES:
         raise GlassnetError(
-            f"a training step of {len(examples) * network.restarts} networks would take {needed / 2**30:.1f} GB "
-            f"and the limit is {MAX_BYTES / 2**30:.0f} GB; use a smaller network.batch_size, narrower layers, "
+            f"training {starts} such networks together would take {needed / 2**30:.1f} GB, over the limit "
+            f"of {MAX_BYTES // 2**30} GB; use a smaller network.batch_size, narrower layers, "
             "or fewer restarts or splits"
         )

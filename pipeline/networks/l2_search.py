@@ -1,0 +1,69 @@
+"""Choosing each model's L2 penalty by cross-validation on its training rows."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from jaxtyping import Float
+
+from ..validation import Task
+from .descent import Descent
+from .examples import Examples
+from .objective import Objective
+from .settings import Network
+from .stack import Stack
+from .starts import Start
+
+FOLDS = 4
+# Folds are added until they hold out this many rows between them.
+ENOUGH_ROWS = 400
+
+
+def fold_count(rows: int) -> int:
+    return min(math.ceil(ENOUGH_ROWS * FOLDS / rows), FOLDS, rows)
+
+
+def choose_l2(
+    examples: Sequence[Examples],
+    network: Network,
+    *,
+    task: Task,
+    outputs: int,
+    seeds: Sequence[int],
+    device: torch.device,
+) -> Float[np.ndarray, " split"]:
+    """`network.l2`, plus the candidate in `l2_search` that predicts held-out rows best, over the row count.
+
+    Each fold is one run that passes through all the candidates, not a run for each. It goes from weak to
+    strong, because a unit that a strong penalty has silenced never comes back.
+    """
+    if not network.l2_search:
+        return np.full(len(examples), network.l2)
+    rows = len(examples[0].targets)
+    candidates = network.l2 + np.sort(network.l2_search) / rows
+    folds, size = fold_count(rows), max(rows // FOLDS, 1)
+    starts = [
+        Start(
+            network,
+            split,
+            outputs=outputs,
+            seed=seed,
+            number=fold,
+            held_out=slice(fold * size, (fold + 1) * size),
+        )
+        for split, seed in zip(examples, seeds, strict=True)
+        for fold in range(folds)
+    ]
+    objective = Objective(Stack(starts, device), examples, task)
+    descent = Descent(objective)
+    validation_rows = np.stack([start.validation_rows for start in starts])
+
+    def loss_after_training(l2: float) -> Float[np.ndarray, " split"]:
+        for _ in descent.run(math.ceil(network.epochs / len(candidates)), np.full(len(starts), l2)):
+            pass
+        return objective.evaluate(validation_rows).reshape(-1, folds).mean(axis=1)
+
+    # Unscored, or the weakest penalty would get the credit for a network that has had no time to overfit.
+    loss_after_training(candidates[0])
+    return candidates[np.argmin([loss_after_training(l2) for l2 in candidates], axis=0)]
