@@ -87,17 +87,23 @@ def _read(path: Path) -> tuple[Any, dict[str, Any] | None]:
 
 
 def _state_dict(content: Any) -> dict[str, Tensor]:
-    if isinstance(content, dict):
-        for candidate in content, *(content.get(key) for key in ("model", "state_dict", "model_state_dict")):
-            if isinstance(candidate, dict) and "embed.W_E" in candidate:
-                return {
-                    str(name): tensor.detach().float()
-                    for name, tensor in candidate.items()
-                    if isinstance(tensor, Tensor) and not IGNORED.search(str(name))
-                }
-    raise GlassnetError(
-        'it holds no "embed.W_E", so it is in neither the TransformerLens nor the Nanda layout'
-    )
+    wrappers = ("model", "state_dict", "model_state_dict")
+    places = [content, *map(content.get, wrappers)] if isinstance(content, dict) else []
+    state = next((x for x in places if isinstance(x, dict) and isinstance(x.get("embed.W_E"), Tensor)), None)
+    if state is None:
+        raise GlassnetError(
+            "it holds no \"embed.W_E\", so its layout is neither TransformerLens's nor Nanda's"
+        )
+    tensors = {str(name): x.detach().float() for name, x in state.items() if isinstance(x, Tensor)}
+
+    def is_second_name_of_embedding(name: str) -> bool:
+        return "." not in name and torch.equal(tensors[name], tensors["embed.W_E"])
+
+    return {
+        name: x
+        for name, x in tensors.items()
+        if not (IGNORED.search(name) or is_second_name_of_embedding(name))
+    }
 
 
 def _check_architecture(weights: dict[str, Tensor], content: dict[str, Any]) -> None:

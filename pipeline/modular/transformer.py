@@ -5,6 +5,7 @@ Names and shapes are TransformerLens's. Only the output above `=` is ever read, 
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import takewhile
 
 import torch
 from jaxtyping import Float, Int
@@ -95,6 +96,17 @@ class Trace:
         self.model, self.tokens = model, tokens
         for name, compute in (swaps or {}).items():
             setattr(self, name, compute(self))
+
+    def with_changed(self, name: str, value: Tensor) -> "Trace":
+        """The same pass with one activation changed. What came before it is shared, not computed again."""
+        changed = Trace(self.model, self.tokens)
+        for earlier in takewhile(
+            lambda other: other != name, vars(Trace)
+        ):  # as defined: in order of the pass
+            if earlier in vars(self):
+                setattr(changed, earlier, getattr(self, earlier))
+        setattr(changed, name, value)
+        return changed
 
     @cached_property
     def embedding(self) -> Float[Tensor, "pair position d_model"]:

@@ -1,0 +1,1 @@
+"""What a trained adder computes: Fourier analysis, ablations, progress measures and hybrids."""
