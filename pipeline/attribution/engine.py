@@ -12,16 +12,17 @@ from .enumeration import enumeration_plan
 from .games import split_values
 from .hinges import hinge_plans
 from .inputs import Players, evaluating
-from .plans import Plan, Progress, carry_out
+from .plans import Plan, Progress, carry_out, workers
 from .problem import Problem
 from .results import Attribution
 from .sampling import sampling_plan
 from .settings import Method
 from .units import Units, linear_plan
+from .waves import wave_plans
 
-BUDGET = 1e12
+BUDGET = 5e11
 PERMUTATIONS = 1024
-OUT_OF_REACH = 1000 * BUDGET  # hours of work, which `method="exact"` starts only if the budget says so
+OUT_OF_REACH = 1e15  # hours of work, which `method="exact"` starts only if the budget says so
 
 
 def attribute(
@@ -58,19 +59,19 @@ def attribute(
 
     with evaluating(model), torch.no_grad():
         problem = Problem.of(model, rows, background, players)
-        _check_finite(problem.base_values)
-        sampled = sampling_plan(problem, permutations=permutations, budget=budget, seed=seed)
-        limit = max(budget, OUT_OF_REACH if method == "exact" else sampled.work)
-        exact = None if method == "sampled" else _cheapest_exact_plan(problem, limit, interactions)
-        if method == "exact" and not exact:
-            raise GlassnetError(
-                f"exact values for {problem.players} players would take this model hours or more; "
-                'use the method "auto", or fewer players, rows or background rows'
-            )
-        plan = exact or sampled
         # A model that is called as it is may keep state, so it is never called from two threads.
-        threaded = problem.mlp is not None and problem.rows.is_cpu
-        totals = carry_out(plan, len(problem.rows), threaded=threaded, on_progress=on_progress)
+        with workers(threaded=problem.mlp is not None and problem.rows.is_cpu) as mapped:
+            _check_finite(problem.base_values)
+            sampled = sampling_plan(problem, permutations=permutations, budget=budget, seed=seed)
+            limit = max(budget, OUT_OF_REACH if method == "exact" else sampled.work)
+            exact = None if method == "sampled" else _cheapest_exact_plan(problem, limit, interactions)
+            if method == "exact" and not exact:
+                raise GlassnetError(
+                    f"exact values for {problem.players} players would take this model hours or more; "
+                    'use the method "auto", or fewer players, rows or background rows'
+                )
+            plan = exact or sampled
+            totals = carry_out(plan, len(problem.rows), mapped, on_progress)
 
     _check_finite(totals)
     values, further = totals[:, :, 0], totals[:, :, 1:]
@@ -89,18 +90,19 @@ def attribute(
 
 def _cheapest_exact_plan(problem: Problem, limit: float, interactions: bool) -> Plan | None:
     """With interactions if they are wanted and within the limit, or else without."""
-    plan = min(_exact_plans(problem, limit, interactions), key=lambda plan: plan.work)
+    plan = min(_exact_plans(problem, interactions), key=lambda plan: plan.work)
     if plan.work <= limit:
         return plan
     return _cheapest_exact_plan(problem, limit, False) if interactions else None
 
 
-def _exact_plans(problem: Problem, limit: float, interactions: bool) -> Iterator[Plan]:
+def _exact_plans(problem: Problem, interactions: bool) -> Iterator[Plan]:
     yield enumeration_plan(problem, interactions=interactions)
     if problem.mlp and not problem.mlp.rest:
         yield linear_plan(problem, problem.mlp.first, interactions=interactions)
     if units := Units.of(problem):
         yield from hinge_plans(units, interactions=interactions)
+        yield from wave_plans(units, interactions=interactions)
 
 
 def _check_finite(numbers: np.ndarray) -> None:

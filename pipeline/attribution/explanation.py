@@ -103,11 +103,12 @@ def _features(
     groups = [[column] for column in range(table.shape[1])] if players is None else players
     labels = _labels(rows) or [f"Feature {column}" for column in range(table.shape[1])]
 
-    def shown(group: np.ndarray) -> np.ndarray:
-        one_hot = group.shape[1] > 1 and np.isin(group, (0, 1)).all() and (group.sum(axis=1) == 1).all()
-        return group.argmax(axis=1) if one_hot else group.mean(axis=1)
-
-    data = np.column_stack([shown(table[:, list(group)]) for group in groups])
+    data = table[:, [group[0] for group in groups]]
+    for player, group in enumerate(groups):
+        if len(group) > 1:
+            own = table[:, list(group)]
+            one_hot = np.isin(own, (0, 1)).all() and (own.sum(axis=1) == 1).all()
+            data[:, player] = own.argmax(axis=1) if one_hot else own.mean(axis=1)
     joined = [" + ".join(str(labels[column]) for column in group) for group in groups]
     return data, joined if names is None else _one_each(names, len(groups), "feature")
 

@@ -65,7 +65,7 @@ def _meeting_plan(units: Units, leak: float, interactions: bool) -> Plan:
     players = units.problem.players
     half = (players + 1) // 2
 
-    def solve_games(_unit: int, starts: Tensor, steps: Tensor) -> Tensor:
+    def solve_games(starts: Tensor, steps: Tensor) -> Tensor:
         from .hinge_kernels import meet_in_the_middle
 
         # A coalition counts for its members, and against everybody else: see `games.value_weights`.

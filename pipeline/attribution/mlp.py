@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.modules import module as torch_module
@@ -18,15 +19,15 @@ ELEMENTWISE: dict[type[nn.Module], int] = {
     nn.Hardtanh: 1,
     nn.Sigmoid: 4,
     nn.SiLU: 4,
-    nn.Tanh: 6,
-    nn.GELU: 6,
-    nn.ELU: 6,
-    nn.SELU: 6,
+    nn.Tanh: 4,
+    nn.GELU: 4,
+    nn.ELU: 12,
+    nn.SELU: 12,
     nn.Softplus: 12,
     nn.LogSigmoid: 12,
     nn.Mish: 16,
 }
-ACROSS_UNITS: dict[type[nn.Module], int] = {nn.Softmax: 8, nn.LogSoftmax: 8}
+ACROSS_UNITS: dict[type[nn.Module], int] = {nn.Softmax: 16, nn.LogSoftmax: 16}
 IDLE_IN_EVALUATION = (nn.Identity, nn.Dropout, nn.AlphaDropout)
 
 
@@ -57,7 +58,12 @@ class Mlp:
     def finish(self, inputs: Tensor) -> Tensor:
         """(outputs, cases) from the first layer's results (units, cases), which it may overwrite."""
         for step in self.rest:
-            inputs = step.forward(inputs)
+            if isinstance(step, nn.Tanh) and inputs.is_cpu:
+                np.tanh(
+                    inputs.numpy(), out=inputs.numpy()
+                )  # on some processors, ten times as fast as torch's
+            else:
+                inputs = step.forward(inputs)
         return inputs
 
     def to(self, like: Tensor) -> "Mlp":

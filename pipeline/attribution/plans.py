@@ -13,6 +13,7 @@ import torch
 PASS_WORK = 6
 
 Progress = Callable[[int, int], None]
+Map = Callable[..., Iterator[np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def chunks(total: int, most: float) -> list[slice]:
     return [slice(total * index // count, total * (index + 1) // count) for index in range(count)]
 
 
-def carry_out(plan: Plan, rows: int, *, threaded: bool, on_progress: Progress | None) -> np.ndarray:
+def carry_out(plan: Plan, rows: int, mapped: Map, on_progress: Progress | None) -> np.ndarray:
     """Add up the jobs in their own order, so that the sum does not depend on the number of threads."""
 
     def solve(job: tuple[Any, ...]) -> np.ndarray:
@@ -42,26 +43,32 @@ def carry_out(plan: Plan, rows: int, *, threaded: bool, on_progress: Progress | 
             return plan.solve(*job)
 
     jobs = plan.jobs()
-    with _workers(threaded) as mapped:
-        for done, (job, part) in enumerate(zip(jobs, mapped(solve, jobs), strict=True), start=1):
-            if done == 1:
-                totals = np.zeros((rows, *part.shape[1:]))
-            totals[job[0]] += part
-            if on_progress:
-                on_progress(done, len(jobs))
+    for done, (job, part) in enumerate(zip(jobs, mapped(solve, jobs), strict=True), start=1):
+        if done == 1:
+            totals = np.zeros((rows, *part.shape[1:]))
+        totals[job[0]] += part
+        if on_progress:
+            on_progress(done, len(jobs))
     return totals
 
 
 @contextmanager
-def _workers(threaded: bool) -> Iterator[Callable[..., Iterator[np.ndarray]]]:
-    """A `map` over torch's number of threads, in each of which torch itself uses one."""
-    threads = torch.get_num_threads()
-    if threads == 1 or not threaded:
+def workers(*, threaded: bool) -> Iterator[Map]:
+    """A `map` over torch's number of threads. Meanwhile torch itself uses one, so its rounding is fixed."""
+    if not threaded:
         yield map
         return
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    pool = ThreadPoolExecutor(threads, initializer=_prepare_worker)
     try:
         yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)  # threads started later would inherit the workers' 1
+        torch.set_num_threads(threads)
+
+
+def _prepare_worker() -> None:
+    torch.set_num_threads(1)
+    # Weight decay leaves dead units with denormal weights, which are slow. The switch is this thread's own.
+    torch.set_flush_denormal(True)

@@ -14,8 +14,8 @@ from .plans import PASS_WORK, Plan, chunks
 from .problem import Problem
 
 # The Shapley values (games, players) of a unit's games S -> activation(start + sum of the steps in S),
-# from the unit's index, the starts (games,) and the steps (games, players).
-SolveGames = Callable[[int, Tensor, Tensor], Tensor]
+# from the starts (games,) and the steps (games, players).
+SolveGames = Callable[[Tensor, Tensor], Tensor]
 
 JOB_WORK = 3e8
 MOST_STEPS_PER_JOB = 2**16
@@ -81,7 +81,7 @@ def unit_plan(
         steps = (from_rows[:, None] - from_background).flatten(0, 1)
 
         def averaged(starts: Tensor, steps: Tensor) -> Tensor:
-            values = solve_games(unit, starts, steps).reshape(len(from_rows), -1, players)
+            values = solve_games(starts, steps).reshape(len(from_rows), -1, players)
             return values.sum(dim=1) / len(problem.background)
 
         layers = [averaged(starts, steps)]

@@ -1,0 +1,87 @@
+"""Exact values for one hidden layer of smooth units, at a cost that grows only as the players squared.
+
+Over the inputs that coalitions can reach, the activation equals a short Fourier series to within rounding.
+A wave of a sum is a product over the players, and a product game's Shapley values are integrals of
+polynomials, which Gauss-Legendre quadrature gives exactly.
+"""
+
+from collections.abc import Iterator
+from math import ceil, log, pi, sqrt
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .plans import Plan, chunks
+from .units import Units, unit_plan
+
+SMOOTH = (nn.Tanh, nn.Sigmoid, nn.GELU, nn.SiLU, nn.LogSigmoid)
+# Waves weaker than this are left out: it is about the rounding of the model's own arithmetic.
+NEGLIGIBLE = {torch.float32: 1e-8, torch.float64: 1e-14}
+BLUR = 0.6  # the width of the Gaussian step that joins the series' two ends
+SAMPLES_PER_UNIT_LENGTH = 16
+MOST_WAVES = 10_000
+NODE_WORK = 24  # the cost of one wave, player and quadrature node
+
+
+def wave_plans(units: Units, *, interactions: bool) -> Iterator[Plan]:
+    """Nothing if the units are of another kind, or their inputs vary too widely."""
+    if not isinstance(units.activation, SMOOTH):
+        return
+    players, negligible = units.problem.players, NEGLIGIBLE[units.problem.rows.dtype]
+    nodes = ceil(players / 4)
+
+    def solve_games(starts: Tensor, steps: Tensor) -> Tensor:
+        from .wave_kernels import solve_waves
+
+        middles, reaches = starts + steps.sum(dim=1) / 2, steps.abs().sum(dim=1) / 2
+        low, high = float((middles - reaches).min()), float((middles + reaches).max())
+        frequency, amplitudes = fourier_series(units.activation, low, high, negligible)
+        angles = torch.cat([steps / 2, (middles - low)[:, None]], dim=1).mul_(frequency)
+        values = torch.empty_like(steps)
+        solve_waves(angles.cos().numpy(), angles.sin().numpy(), amplitudes, quadrature, values.numpy())
+        return values
+
+    # The integrand is even, so the positive nodes are enough.
+    quadrature = np.column_stack(np.polynomial.legendre.leggauss(2 * nodes))[nodes:]
+    # Tanh has the slowest spectrum of these activations: it falls as exp(-frequency * pi / 2).
+    waves = -log(negligible) / pi**2 * (_input_ranges(units) + _gap(negligible))
+    if waves.max() <= MOST_WAVES:
+        work = NODE_WORK * float(waves.mean()) * players * (nodes + 1)
+        how = "from each unit's Fourier series"
+        yield unit_plan(units, solve_games, how=how, game_work=work, interactions=interactions)
+
+
+def fourier_series(
+    activation: nn.Module, low: float, high: float, negligible: float
+) -> tuple[float, np.ndarray]:
+    """On [low, high], activation(z) is the real part of sum of amplitudes[k] * exp(i k frequency (z - low))."""
+    gap = _gap(negligible)
+    period = high - low + gap
+    count = 2 ** ceil(log(SAMPLES_PER_UNIT_LENGTH * period, 2))
+    inputs = low + torch.arange(count, dtype=torch.float64) * (period / count)
+    # Across the gap, fade into what precedes `low`, so that the function repeats without a kink.
+    fade = torch.special.ndtr((inputs - high - gap / 2) / BLUR)
+    samples = torch.lerp(
+        activation.forward(inputs.clone()), activation.forward(inputs - period), fade
+    ).numpy()
+    amplitudes = np.fft.rfft(samples) * (2 / count)
+    amplitudes[0] /= 2
+    audible = np.flatnonzero(np.abs(amplitudes) > negligible * np.abs(samples).max())
+    return 2 * pi / period, amplitudes[: audible.max(initial=0) + 1]
+
+
+def _gap(negligible: float) -> float:
+    """The length over which the Gaussian step rises from negligible to complete."""
+    return 2 * BLUR * sqrt(-2 * log(negligible))
+
+
+def _input_ranges(units: Units) -> Tensor:
+    """About how far each unit's input varies, over all coalitions."""
+    centre, sizes = units.background.mean(dim=0), units.first.weight.abs().T
+
+    def farthest(table: Tensor) -> Tensor:
+        parts = chunks(len(table), units.problem.batch)
+        return torch.stack([((table[part] - centre).abs() @ sizes).amax(dim=0) for part in parts]).amax(dim=0)
+
+    return farthest(units.rows) + farthest(units.background)
