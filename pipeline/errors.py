@@ -1,6 +1,8 @@
 """The one exception that users see as a message, without a traceback."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -16,3 +18,17 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
         return f'did you mean "{by_folded[nearest[0]]}"?'
     quoted = [f'"{name}"' for name in by_folded.values()]
     return "choose from " + ", ".join(quoted[:12]) + (", …" if len(quoted) > 12 else "")
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """Around a whole program: what the user can put right ends it with a message and a non-zero status."""
+    try:
+        yield
+    except (GlassnetError, OSError) as problem:
+        sys.exit(f"error: {problem}")
+    except MemoryError:
+        sys.exit("error: out of memory; close other programs, or use a smaller model or table")
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        sys.exit(130)

@@ -1,10 +1,7 @@
-"""Files that appear whole or not at all, and typed results stored without pickle."""
+"""Typed results, stored without pickle."""
 
 import dataclasses
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,37 +10,12 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from .errors import GlassnetError
+from .files import whole_file
 
 FORMAT_VERSION = 1
 HEADER_KEY = "glassnet"
 
 Result = TypeVar("Result")
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Yield a draft to write to, which replaces `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{os.getpid()}{path.suffix}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_text(path: Path, text: str) -> None:
-    with whole_file(path) as draft:
-        draft.write_text(text, encoding="utf-8")
-
-
-def write_json(path: Path, value: Any) -> None:
-    """Strict JSON: a number that is not finite becomes null."""
-    write_text(path, TypeAdapter(Any).dump_json(value, indent=2).decode() + "\n")
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_text(encoding="utf-8"))
 
 
 def save(path: Path, result: Any) -> None:

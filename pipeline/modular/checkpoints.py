@@ -14,7 +14,8 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from ..errors import GlassnetError
-from ..storage import HEADER_KEY, whole_file
+from ..files import whole_file
+from ..storage import HEADER_KEY
 from .settings import MAX_MODULUS, Recipe, Shape
 from .task import training_mask
 from .transformer import POSITIONS, Transformer
@@ -33,6 +34,11 @@ class Checkpoint:
 
 
 def save_checkpoint(path: Path, model: Transformer, recipe: Recipe, *, epoch: int) -> None:
+    with whole_file(path) as draft:
+        draft.write_bytes(checkpoint_bytes(model, recipe, epoch=epoch))
+
+
+def checkpoint_bytes(model: Transformer, recipe: Recipe, *, epoch: int) -> bytes:
     """The state dict as it is, with the settings and the training pairs in the metadata."""
     header = {
         "format_version": FORMAT_VERSION,
@@ -40,8 +46,7 @@ def save_checkpoint(path: Path, model: Transformer, recipe: Recipe, *, epoch: in
         "epoch": epoch,
         "training_pairs": training_mask(recipe.task, recipe.seed).nonzero().flatten().tolist(),
     }
-    with whole_file(path) as draft:
-        draft.write_bytes(safetensors.torch.save(model.state_dict(), {HEADER_KEY: json.dumps(header)}))
+    return safetensors.torch.save(model.state_dict(), {HEADER_KEY: json.dumps(header)})
 
 
 def load_checkpoint(path: Path) -> Checkpoint:

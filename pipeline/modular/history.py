@@ -29,6 +29,13 @@ class History:
     def grokked_at(self) -> int | None:
         return self._first_epoch_past(self.test_accuracy)
 
+    @property
+    def outcome(self) -> str:
+        end = f"test accuracy {self.test_accuracy[-1]:.2%} at epoch {self.epoch[-1]:,}"
+        if self.grokked_at is None:
+            return f"did not grok: {end}"
+        return f"passed {GROKKED_ACCURACY:.0%} on the test pairs at epoch {self.grokked_at:,}; {end}"
+
     def _first_epoch_past(self, accuracies: list[float]) -> int | None:
         passed = (epoch for epoch, x in zip(self.epoch, accuracies, strict=True) if x > GROKKED_ACCURACY)
         return next(passed, None)

@@ -1,0 +1,20 @@
+# Every group, at its default. Each kind of study reads the groups that it needs.
+defaults:
+  # Tables and 2-D classifiers
+  - points: default
+  - reading: default
+  - splits: default
+  - network: default
+  - attribution: default
+  # Modular addition
+  - task: default
+  - model: default
+  - training: default
+  - analysis: default
+  - hybrids: default
+  - _self_
+  # Last, so that a preset can change any of the above
+  - preset: default
+
+seed: 0  # of the data, the split and the first weights
+device: auto  # auto, cpu or cuda

@@ -1,0 +1,3 @@
+shape: wedge  # separable, wedge or curved
+count: 400
+test_fraction: 0.3

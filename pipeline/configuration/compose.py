@@ -1,0 +1,82 @@
+"""Compose one study's settings: Hydra's groups, then the preset, then the user's own values."""
+
+import copy
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import hydra
+import yaml
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import ValidationError
+
+from ..errors import GlassnetError, suggestion
+from ..workspace import SHIPPED, find_workspace
+from .keys import Keys, short_name
+from .schema import SCHEMAS, Kind
+
+
+def conf_folder() -> Path:
+    return (find_workspace() or SHIPPED) / "conf"
+
+
+def compose(kind: Kind, *layers: Mapping[str, Any], conf: Path | None = None) -> dict[str, Any]:
+    """A study's validated settings, as plain values. A later layer wins over an earlier one.
+
+    `kind` and `changes` (the user's values, by short name) are added for whoever runs the study.
+    """
+    keys, given = Keys(SCHEMAS[kind]), {}
+    for layer in layers:
+        given |= keys.resolve(layer)
+    choices = tuple((group, str(given[group])) for group in keys.choices if group in given)
+    groups = copy.deepcopy(_hydra_groups(conf or conf_folder(), choices))
+    values = {name: groups[name] for name in SCHEMAS[kind].model_fields if name in groups}
+    # Merged as plain values, outside OmegaConf, so that a column named ${oc.env:HOME} stays that.
+    for name in given.keys() - keys.choices:
+        group, _, setting = name.rpartition(".")
+        (values[group] if group else values)[setting] = given[name]
+    try:
+        settings = SCHEMAS[kind].model_validate(values).model_dump(mode="json")
+    except ValidationError as error:
+        raise GlassnetError("; ".join(_describe(problem, keys) for problem in error.errors())) from None
+    if "network.hidden" in given and any(settings["network"][x] is not None for x in ("depth", "width")):
+        raise GlassnetError("depth and width would replace the hidden that you set; give one or the other")
+    changes = {short_name(name): value for name, value in given.items()}
+    return {"kind": kind, "changes": changes, **settings}
+
+
+@cache
+def _hydra_groups(conf: Path, choices: tuple[tuple[str, str], ...]) -> Any:
+    for group, choice in choices:
+        check_choice(conf, group, choice)
+    try:
+        with hydra.initialize_config_dir(str(conf), version_base="1.3"):
+            config = hydra.compose("config", [f"{group}={choice}" for group, choice in choices])
+        groups = OmegaConf.to_container(config, resolve=True)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise GlassnetError(f"cannot read {conf}: {error}") from None
+    known = [name for schema in SCHEMAS.values() for name in schema.model_fields]
+    for name in map(str, config):
+        if name not in known:
+            raise GlassnetError(f'conf/ names the unknown group "{name}"; {suggestion(name, known)}')
+    return groups
+
+
+def check_choice(conf: Path, group: str, choice: str) -> None:
+    options = sorted(path.stem for path in (conf / group).glob("*.yaml"))
+    if choice not in options:
+        raise GlassnetError(f'no "{choice}" in conf/{group}/; {suggestion(choice, options)}')
+
+
+def _describe(problem: Mapping[str, Any], keys: Keys) -> str:
+    name = ".".join(str(part) for part in problem["loc"][:2])
+    if problem["type"] == "extra_forbidden":
+        return f'no setting "{name}"; {suggestion(name, keys.types)}'
+    if problem["type"] == "missing" and len(problem["loc"]) <= 2:
+        return f"{name} is not set"
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    return f"{name} cannot be {problem['input']!r}: {problem['msg'][0].lower()}{problem['msg'][1:]}"

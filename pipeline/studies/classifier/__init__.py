@@ -1,0 +1,1 @@
+"""Train a small classifier on 2-D points, beside logistic regression."""

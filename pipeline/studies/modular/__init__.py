@@ -1,0 +1,1 @@
+"""Train a transformer on modular addition, reverse-engineer it and hybridize it."""

@@ -1,0 +1,68 @@
+"""One study: its settings, and where its files go."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from ..files import digest, read_json
+from ..validation import Settings
+
+Needs = TypeVar("Needs", bound=Settings)
+
+SETTINGS = Path("data/settings")
+# Values that say which study this is, or that are the usual ones, rather than how this run differs.
+UNREMARKABLE = {("preset", "default"), ("device", "auto")}
+IDENTIFYING = {"file", "target", "shape"}
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    settings: dict[str, Any]
+    experiment: str  # in MLflow
+    results: Path  # what the steps hand to each other
+    story: Path  # what the report and MLflow need
+    figures: Path
+    downloads: Path  # workbooks and scripts for the reader
+
+    @classmethod
+    def in_pipeline(cls, name: str, root: Path = Path()) -> Self:
+        settings = read_json(root / SETTINGS / f"{name}.json")
+        places = ("data/results", "data/stories", "reports/figures", "reports/downloads")
+        return cls(name, settings, EXPERIMENTS[settings["kind"]], *(root / place / name for place in places))
+
+    @classmethod
+    def in_folder(cls, name: str, settings: dict[str, Any], folder: Path) -> Self:
+        places = (folder / place for place in ("results", "story", "figures", "downloads"))
+        return cls(name, settings, EXPERIMENTS[settings["kind"]], *places)
+
+    def read(self, needs: type[Needs]) -> Needs:
+        """The settings that one step uses. Its DVC stage tracks exactly these keys."""
+        return needs.model_validate({key: self.settings[key] for key in needs.model_fields})
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {key: value for key, value in self.settings.items() if key not in ("kind", "changes")}
+
+    @property
+    def run_name(self) -> str:
+        """The name, what the user changed, and a mark that tells apart runs that differ in conf/ alone."""
+        changes = [
+            f"{key}={value}"
+            for key, value in self.settings["changes"].items()
+            if key not in IDENTIFYING and (key, str(value)) not in UNREMARKABLE
+        ]
+        return " · ".join([self.name, *changes, digest(self.parameters)[:4]])
+
+
+EXPERIMENTS = {
+    "modular": "Modular addition",
+    "checkpoint": "Inspected checkpoints",
+    "table": "Tables",
+    "classifier": "2-D classifiers",
+}
+
+
+def pipeline_studies(root: Path = Path()) -> list[Study]:
+    """Those that params.yaml listed when the pipeline was last configured, in its order."""
+    return [Study.in_pipeline(name, root) for name in read_json(root / SETTINGS / "studies.json")]

@@ -1,0 +1,1 @@
+"""Learn a table and explain the model."""

@@ -1,0 +1,44 @@
+"""Show a training as it goes: a progress bar, and curves in MLflow."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from ..devices import pick_device
+from ..files import digest, digest_files
+from ..tracking.live import LiveCurves
+from ..tracking.runs import Curves
+from ..validation import Settings
+from ..workspace import LIBRARY
+from .bars import IN_TRIAL, progress_bar
+from .study import Study
+
+
+def training_key(needs: Settings, *, code: str, data: list[Path]) -> str:
+    """Differs whenever the settings, the data or the code in the package `code` do."""
+    sources = [*LIBRARY.glob("*.py"), *(LIBRARY / code).glob("*.py")]
+    device = pick_device(needs.model_dump()["device"]).type
+    return digest([needs, device, torch.__version__, digest_files(sources), digest_files(data)])
+
+
+@contextmanager
+def watching(
+    study: Study, needs: Settings, key: str, *, epochs: int, start: int = 0
+) -> Iterator[Callable[[Curves], None]]:
+    """Yields a function to call with the curves so far."""
+    with (
+        LiveCurves(study.experiment, study.run_name, key, needs.model_dump(mode="json")) as live,
+        progress_bar(study.name, total=epochs, initial=start, unit="epoch") as bar,
+    ):
+
+        def show(curves: Curves) -> None:
+            losses = {name: f"{values[-1]:.2e}" for name, values in curves.items() if name.endswith("_loss")}
+            bar.set_postfix(losses, refresh=False)
+            bar.update(curves["epoch"][-1] - bar.n)
+            if IN_TRIAL not in os.environ:
+                live.update(curves)
+
+        yield show

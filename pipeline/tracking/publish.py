@@ -1,0 +1,84 @@
+"""Bring the store up to date with a study's record. Doing so twice changes nothing."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..files import digest, digest_files, files_under
+from . import runs
+from .record import Record
+from .store import experiment_id, store_lock
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
+
+FILES_TAG = "glassnet.files"  # set last, so it also says that the run is complete
+PARENT_TAG = "mlflow.parentRunId"
+
+
+def publish(client: "MlflowClient", folder: Path, *, parent: str | None = None) -> str:
+    """Log the record in `folder`, and return its run's id. New settings or metrics make a new run."""
+    from mlflow.entities import Metric, RunTag
+
+    record = Record.load(folder)
+    run = _run_for(client, record, parent)
+    run_id = run.info.run_id
+    places = {name: folder / path for name, path in record.artifacts.items()}
+    predictor = [folder / record.predictor] if record.predictor else []
+    files = digest_files(files_under(*places.values(), *predictor))
+    if run.data.tags.get(FILES_TAG) == files and (not places or client.list_artifacts(run_id)):
+        if run.info.status != "FINISHED":
+            client.set_terminated(run_id)
+        return run_id
+
+    with runs.running(client, run_id):
+        client.update_run(run_id, name=record.name)
+        runs.log_parameters(client, run_id, record.parameters)
+        for curves in record.curves:
+            runs.log_curves(client, run_id, curves, {})
+        has, now = client.get_run(run_id).data.metrics, int(time.time() * 1000)
+        finals = [
+            Metric(name, x, now, 0) for name, x in record.metrics.items() if x is not None and name not in has
+        ]
+        client.log_batch(run_id, metrics=finals, tags=[RunTag(*tag) for tag in record.tags.items()])
+        for name, place in places.items():
+            if place.exists():
+                (client.log_artifacts if place.is_dir() else client.log_artifact)(
+                    run_id, str(place), name or None
+                )
+        for path in predictor:
+            _log_predictor(client, run_id, path)
+        client.set_tag(run_id, FILES_TAG, files)
+    return run_id
+
+
+def _run_for(client: "MlflowClient", record: Record, parent: str | None) -> "Run":
+    experiment = experiment_id(client, record.experiment)
+    runs.close_abandoned_runs(client, experiment)
+    result = digest([record.parameters, record.metrics, record.curves, parent])
+    tags = {runs.RESULT_TAG: result} | ({PARENT_TAG: parent} if parent else {})
+    with store_lock():
+        live = runs.unfinished_run(client, experiment, record.training) if record.training else None
+        for known in runs.find_runs(client, experiment, runs.RESULT_TAG, result):
+            if live and live.info.status != "RUNNING":  # the same training, done again with the same result
+                client.delete_run(live.info.run_id)
+            return known
+        if live is None:
+            return runs.new_run(client, experiment, record.name, tags)
+        for tag, value in tags.items():
+            client.set_tag(live.info.run_id, tag, value)
+        return live
+
+
+def _log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
+    import mlflow.pyfunc
+
+    with tempfile.TemporaryDirectory() as scratch:
+        model = str(Path(scratch, "model"))
+        # A loader and a data file: nothing is pickled. glassnet is not on PyPI, so it cannot be listed by name.
+        mlflow.pyfunc.save_model(
+            model, loader_module="glassnet.studies.table.predictor", data_path=str(path), pip_requirements=[]
+        )
+        client.log_artifacts(run_id, model, "model")

@@ -1,0 +1,32 @@
+"""What MLflow is to show of one finished study, as a file beside its results."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from ..files import read_json, write_json
+
+FILE = "record.json"
+
+
+@dataclass(frozen=True)
+class Record:
+    experiment: str
+    name: str
+    parameters: dict[str, Any]
+    metrics: dict[str, float | None]  # None where there is nothing to measure
+    curves: list[dict[str, list[float]]] = field(default_factory=list)  # each with its own "epoch"
+    training: str | None = None  # the key under which the curves may already have been logged
+    tags: dict[str, str] = field(default_factory=dict)
+    # By their folder in MLflow. Paths are relative to the record's own folder, so the project can move.
+    artifacts: dict[str, str] = field(default_factory=dict)
+    predictor: str | None = None  # a saved table model, to log as a model that MLflow can load
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / FILE, self)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return TypeAdapter(cls).validate_python(read_json(folder / FILE))
