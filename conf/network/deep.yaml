@@ -2,3 +2,4 @@
 defaults: [logistic_units, _self_]
 
 hidden: [4, 2]
+restarts: 8  # a single start sometimes settles in a poor minimum

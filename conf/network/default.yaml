@@ -9,14 +9,14 @@ batch_norm: false  # normalize each hidden layer before its activation
 dropout: 0.0  # chance that a hidden unit is silenced, per row and step
 l1: 0.0  # adds l1 · Σ|weight| to the loss
 l2: 0.0  # adds l2 · Σweight² to the loss
-l2_search: [0.1, 0.3, 1, 3, 10, 30, 100, 300]  # cross-validation picks one; over the row count, it adds to l2
+l2_search: [0.1, 0.3, 1, 3, 10, 30, 100, 300]  # cross-validation picks one, and l2 grows by it / rows; [] is off
 weight_decay: 0.0  # the optimizer's own decay, as in torch.optim
 noise: 0.0  # standard deviation of the noise added to the inputs at each step
 
 optimizer: adam  # sgd, adam (decay joins the gradient) or adamw (decay acts on the weights)
-learning_rate: 0.03  # at the first epoch
+learning_rate: 0.04  # at the first epoch
 schedule: exponential  # constant, step or exponential
-final_rate_share: 0.03  # a schedule ends at this share of learning_rate
+final_rate_share: 0.025  # a schedule ends at this share of learning_rate
 rate_drops: 2  # how many times the step schedule drops, at even intervals
 
 batch_size: 128  # rows per step; null is all of them

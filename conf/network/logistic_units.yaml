@@ -5,4 +5,4 @@ hidden: [2]
 activation: sigmoid
 learning_rate: 0.2
 epochs: 10000
-restarts: 4
+restarts: 4  # so that the result needs no lucky seed

@@ -18,6 +18,7 @@ from .starts import Start
 FOLDS = 4
 # Folds are added until they hold out this many rows between them.
 ENOUGH_ROWS = 400
+WARM_UP_STAGES = 2
 
 
 def fold_count(rows: int) -> int:
@@ -65,5 +66,6 @@ def choose_l2(
         return objective.evaluate(validation_rows).reshape(-1, folds).mean(axis=1)
 
     # Unscored, or the weakest penalty would get the credit for a network that has had no time to overfit.
-    loss_after_training(candidates[0])
+    for _ in range(WARM_UP_STAGES):
+        loss_after_training(candidates[0])
     return candidates[np.argmin([loss_after_training(l2) for l2 in candidates], axis=0)]

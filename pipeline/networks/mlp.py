@@ -36,7 +36,8 @@ def to_weights(model: nn.Sequential) -> Weights:
     """The inverse of `to_model`."""
     layers = [
         Layer(linear.weight.numpy(force=True).copy(), linear.bias.numpy(force=True).copy())
-        for linear in model[::2]
+        for linear in model
+        if isinstance(linear, nn.Linear)
     ]
     names = {module: name for name, module in ACTIVATIONS.items()}
     return Weights(layers, names[type(model[1])] if len(model) > 1 else "relu")

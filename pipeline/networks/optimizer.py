@@ -34,7 +34,7 @@ class Optimizer:
         self.weight_gradient = stack.gradient[..., : stack.weight_count]
         self.momentum = torch.zeros_like(self.parameters)
         self.mean_square = torch.zeros_like(self.parameters)
-        self.steps = torch.zeros((), device=stack.device)
+        self.steps = self.parameters.new_zeros(())
 
     def step(self, rate: float, l2: Float[Tensor, "start 1 1"]) -> None:
         """Follow the stack's gradient plus that of l1·Σ|w| + l2·Σw², which leave biases alone."""

@@ -50,9 +50,10 @@ class Referee:
         losses = {"train_loss": judged}
         if self.network.early_stopping:
             losses = {"train_loss": self.objective.evaluate(self.train_rows), "validation_loss": judged}
-        for model, leader in enumerate(self._leaders(np.where(ran, judged, np.inf))):
-            if due[model] and np.isfinite(judged[leader]):
-                self.curves[model].add(epoch, {name: loss[leader] for name, loss in losses.items()})
+        # The winner is not known until the end, so a curve follows whichever start leads at the time.
+        leaders = self._leaders(np.where(ran, judged, np.inf))
+        for model in np.flatnonzero(due & np.isfinite(judged[leaders])):
+            self.curves[model].add(epoch, {name: loss[leaders[model]] for name, loss in losses.items()})
 
     def winners(self) -> list[int]:
         """The best start of each model. Under early stopping, the stack goes back to its best weights."""

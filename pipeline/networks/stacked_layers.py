@@ -1,10 +1,10 @@
-"""Layers that run many networks at once. Values are [start, unit, row]: rows last, so narrow layers vectorize.
+"""Layers that run many networks at once, on values [start, unit, row]: rows last, so few units vectorize.
 
 Each layer has its own backward pass. Autograd would cost more than the arithmetic of networks this small,
 and would ask the system for fresh memory at every step.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Protocol
@@ -82,7 +82,7 @@ class Activate:
         return ACTIVATION_BACKWARD[self.activation](gradient, self.kept, grad_input=gradient)
 
 
-ACTIVATION_BACKWARD = {
+ACTIVATION_BACKWARD: dict[Activation, Callable[..., Tensor]] = {
     "relu": partial(aten.threshold_backward.grad_input, threshold=0),
     "leaky_relu": partial(aten.leaky_relu_backward.grad_input, negative_slope=LEAK, self_is_result=True),
     "tanh": aten.tanh_backward.grad_input,
