@@ -52,7 +52,7 @@ class Referee:
             losses = {"train_loss": self.objective.evaluate(self.train_rows), "validation_loss": judged}
         # The winner is not known until the end, so a curve follows whichever start leads at the time.
         leaders = self._leaders(np.where(ran, judged, np.inf))
-        for model in np.flatnonzero(due & np.isfinite(judged[leaders])):
+        for model in np.flatnonzero(due & np.isfinite(judged[leaders])).tolist():
             self.curves[model].add(epoch, {name: loss[leaders[model]] for name, loss in losses.items()})
 
     def winners(self) -> list[int]:

@@ -16,7 +16,7 @@ MARGIN = 0.15
 DEPTH_INSIDE: dict[Shape, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "separable": lambda x, y: 0.6 * x + 0.8 * y,
     # Under both of two lines that meet at the top.
-    "wedge": lambda x, y: (2.0 - y - 2.0 * np.abs(x)) / np.sqrt(5),
+    "wedge": lambda x, y: (2.0 - y - 3.0 * np.abs(x)) / np.sqrt(10),
     # An oval. Two hidden units cannot enclose a region, so this takes at least three.
     "curved": lambda x, y: 1.45 - np.hypot(0.9 * x + 0.2 * y, y),
 }

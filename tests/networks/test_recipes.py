@@ -40,7 +40,7 @@ def test_points_are_seeded_and_balanced(shape):
 
 
 @pytest.mark.parametrize(
-    ("shape", "least", "most"), [("separable", 0.99, 1), ("wedge", 0, 0.85), ("curved", 0, 0.7)]
+    ("shape", "least", "most"), [("separable", 0.99, 1), ("wedge", 0, 0.8), ("curved", 0, 0.7)]
 )
 def test_logistic_regression_solves_only_the_separable_set(shape, least, most):
     trains, tests = point_splits(shape)
