@@ -1,9 +1,11 @@
 """Shapley values from glassnet and from shap, on the same trained models, rows and background."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 import shap
@@ -18,8 +20,9 @@ from glassnet.tables.datasets import BODY_FAT_TARGET, body_fat
 
 EXACT_TOLERANCE = 1e-5
 SAMPLED_ROWS = 20
-REFERENCE_PERMUTATIONS = 2**17
-PERMUTATION_LADDER = [round(32 * 2 ** (step / 2)) for step in range(20)]
+REFERENCE_PERMUTATIONS = 2**16
+PERMUTATION_LADDER = [round(32 * 2 ** (step / 4)) for step in range(40)]
+SEEDS = range(1, 6)  # glassnet's error is the mean over these, so that no lucky draw sets its effort
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,7 @@ def against_deep(case: Case, target: float) -> Comparison:
 def samplers(case: Case) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
     """shap's three, at their default effort, with the whole background and every feature."""
     np.random.seed(0)  # noqa: NPY002  # they draw from the global generator
+    logging.getLogger("shap").setLevel(logging.ERROR)  # it advises a smaller background
     permutation = shap.PermutationExplainer(case.predict, case.masker)
     kernel = shap.KernelExplainer(case.predict, case.background)
     return {
@@ -119,8 +123,15 @@ def samplers(case: Case) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
 
 def against_samplers(case: Case, target: float | None) -> Comparison:
     """Match each sampler's error with the least effort, and report the sampler that comes closest in time."""
-    truth = case.explain(method="sampled", permutations=REFERENCE_PERMUTATIONS, budget=np.inf, seed=1).values
-    efforts = [partial(case.explain, method="sampled", permutations=count) for count in PERMUTATION_LADDER]
+    truth = case.explain(method="sampled", permutations=REFERENCE_PERMUTATIONS, budget=np.inf).values
+    sample = partial(case.explain, method="sampled")
+
+    @cache
+    def error(permutations: int) -> float:
+        return fmean(
+            relative_error(sample(permutations=permutations, seed=seed).values, truth) for seed in SEEDS
+        )
+
     matches = []
     for name, sampler in samplers(case).items():
         sampler(case.rows[:1])
@@ -128,9 +139,9 @@ def against_samplers(case: Case, target: float | None) -> Comparison:
         peer_error = relative_error(theirs, truth)
         if peer_error > 0.25:
             raise AssertionError(f"{case.title}: glassnet and shap {name} are {peer_error:.0%} apart")
-        enough = next(effort for effort in efforts if relative_error(effort().values, truth) <= peer_error)
-        seconds, ours = best_seconds(enough, 5)
-        agreement = f"{relative_error(ours.values, truth):.2%} off a long run; shap is {peer_error:.2%} off"
+        enough = next(count for count in PERMUTATION_LADDER if error(count) <= peer_error)
+        seconds, _ = best_seconds(partial(sample, permutations=enough), 5)
+        agreement = f"{error(enough):.2%} off a long run; shap is {peer_error:.2%} off"
         work = f"Sampled values: {case.title}"
         matches.append(Comparison(work, f"shap {name}", seconds, peer_seconds, target, agreement))
     return min(matches, key=lambda match: match.ratio)
@@ -172,5 +183,8 @@ def comparisons() -> Iterator[Comparison]:
     yield beyond_shap(trained("breast cancer", tumours[:, :24], benign, 32).first(4))
     yield beyond_shap(trained("breast cancer", tumours, benign, 32, activation=nn.Tanh).first(SAMPLED_ROWS))
     yield against_samplers(trained("breast cancer", tumours, benign, 32).first(SAMPLED_ROWS), target=100)
+    yield against_samplers(
+        trained("breast cancer", tumours, benign, 32, activation=nn.Tanh).first(SAMPLED_ROWS), target=100
+    )
     friedman = datasets.make_friedman1(400, 100, random_state=0)
     yield against_samplers(trained("Friedman 1", *friedman, 32).first(SAMPLED_ROWS), target=100)

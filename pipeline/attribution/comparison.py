@@ -30,7 +30,7 @@ def compare_methods(
 ) -> list[MethodResult]:
     """Judge each method against `reference`, the Shapley values of the same rows.
 
-    `on_timed` is told the seconds that each method took. They stay out of the results, which are reproducible.
+    `on_timed` is told the seconds that each method took. They stay out of the reproducible results.
     """
     import shap  # noqa: F401  # seconds of loading that are not DeepExplainer's own time
 

@@ -12,7 +12,7 @@ from .enumeration import enumeration_plan
 from .games import split_values
 from .hinges import hinge_plans
 from .inputs import Players, evaluating
-from .plans import Plan, Progress, carry_out, workers
+from .plans import KERNEL_WORK, Plan, Progress, carry_out, workers
 from .problem import Problem
 from .results import Attribution
 from .sampling import sampling_plan
@@ -90,7 +90,7 @@ def attribute(
 
 def _cheapest_exact_plan(problem: Problem, limit: float, interactions: bool) -> Plan | None:
     """With interactions if they are wanted and within the limit, or else without."""
-    plan = min(_exact_plans(problem, interactions), key=lambda plan: plan.work)
+    plan = min(_exact_plans(problem, interactions), key=lambda plan: plan.work + KERNEL_WORK * plan.compiled)
     if plan.work <= limit:
         return plan
     return _cheapest_exact_plan(problem, limit, False) if interactions else None

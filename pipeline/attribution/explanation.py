@@ -36,8 +36,8 @@ def shapley_values(
         **options: `method`, `budget`, `permutations`, `seed` and `on_progress`, as in `engine.attribute`.
 
     Returns:
-        Values of shape (rows, players), or (rows, players, outputs) for several outputs. `.exact` says whether
-        they are exact, `.method` says how they were found, and `.error_std` holds their standard errors.
+        Values of shape (rows, players), or (rows, players, outputs) for several outputs. `.exact` says
+        whether they are exact, `.method` how they were found, and `.error_std` holds their standard errors.
 
     >>> model = nn.Linear(2, 1, bias=False)
     >>> _ = nn.init.constant_(model.weight, 2.0)
@@ -61,8 +61,8 @@ def shapley_interactions(
 ) -> shap.Explanation:
     """Exact pairwise interaction values, (rows, players, players[, outputs]). See `shapley_values`.
 
-    As in shap, a pair's interaction is halved between its two cells, and the diagonal holds the main effects,
-    so summing over either player axis gives the Shapley values.
+    As in `shap.TreeExplainer`, a pair's interaction index is halved between its two cells, and the diagonal
+    holds the main effects, so summing over either player axis gives the Shapley values.
     """
     result = attribute(model, rows, _aligned(background, rows), players=players, interactions=True, **options)
     if result.interactions is None:

@@ -1,4 +1,4 @@
-"""The compiled loops behind `hinges`. Indices are unsigned where it spares numba's check for negative ones."""
+"""The compiled loops behind `hinges`. Unsigned indices spare numba's check for negative ones."""
 
 import numpy as np
 from numba import uint64
@@ -68,9 +68,9 @@ def meet_in_the_middle(
 ) -> None:
     """Write into the zeros `values` the Shapley values of the games S -> relu(start + sum of steps in S).
 
-    Up to a shift common to all players, a value is the sum of by_size[|S|] * game(S) over the coalitions S that
-    hold the player. A coalition joins a subset of each half of the players, and as one half's sum rises, the
-    other half's subsets switch the unit on one after another.
+    Up to a shift common to all players, a value is the sum of by_size[|S|] * game(S) over the coalitions S
+    that hold the player. A coalition joins a subset of each half of the players, and as one half's sum rises,
+    the other half's subsets switch the unit on one after another.
     """
     players = steps.shape[1]
     edges = (0, players // 2, players)

@@ -1,6 +1,7 @@
 """Exact values for one hidden layer of ReLU or leaky ReLU units, which are linear on either side of zero."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import log2
 
 import numpy as np
@@ -22,7 +23,7 @@ def hinge_plans(units: Units, *, interactions: bool) -> Iterator[Plan]:
     """Nothing if the units are of another kind."""
     if isinstance(units.activation, nn.ReLU | nn.LeakyReLU):
         leak = getattr(units.activation, "negative_slope", 0.0)
-        yield _sorting_plan(units, leak, interactions)
+        yield replace(_sorting_plan(units, leak, interactions), compiled=True)
         if units.problem.players <= MOST_PLAYERS_TO_MEET:
             yield _meeting_plan(units, leak, interactions)
 
@@ -70,7 +71,7 @@ def _meeting_plan(units: Units, leak: float, interactions: bool) -> Plan:
 
         # A coalition counts for its members, and against everybody else: see `games.value_weights`.
         chances = joining_chances(players)
-        by_size = np.pad(chances + np.roll(chances, 1), (0, 16))
+        by_size = chances + np.roll(chances, 1)
         sizes = np.bitwise_count(np.arange(2**half))
         values = torch.zeros_like(steps)
         meet_in_the_middle(starts.numpy(), steps.numpy(), by_size, sizes, values.numpy())

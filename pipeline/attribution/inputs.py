@@ -50,7 +50,8 @@ def as_table(table: Any, model: nn.Module, name: str) -> Tensor:
     tensor = torch.atleast_2d(tensor)
     if tensor.ndim > 2:
         raise GlassnetError(
-            f"`{name}` has the shape {tuple(tensor.shape)}; flatten each row, and put nn.Unflatten before the model"
+            f"`{name}` has the shape {tuple(tensor.shape)}; "
+            "flatten each row, and put nn.Unflatten before the model"
         )
     if tensor.numel() == 0:
         raise GlassnetError(f"`{name}` is empty; give at least one row and one column")
@@ -78,7 +79,8 @@ def column_owners(players: Players | None, columns: int) -> np.ndarray:
     listed = [column for group in players for column in group]
     if sorted(listed) != list(range(columns)) or not all(len(group) for group in players):
         raise GlassnetError(
-            f"`players` must list each of the columns 0 to {columns - 1} exactly once, in groups that are not empty"
+            f"`players` must list each of the columns 0 to {columns - 1} exactly once, "
+            "in groups that are not empty"
         )
     return np.repeat(np.arange(len(players)), [len(group) for group in players])[np.argsort(listed)]
 
@@ -90,6 +92,7 @@ def call(model: nn.Module, inputs: Tensor) -> Tensor:
         raise GlassnetError(f"the model returns a {type(outputs).__name__}; wrap it to return one tensor")
     if len(inputs) > 1 and outputs.shape[:1] != inputs.shape[:1]:
         raise GlassnetError(
-            f"the model turns {len(inputs)} rows into the shape {tuple(outputs.shape)}; it must answer row by row"
+            f"the model turns {len(inputs)} rows into the shape {tuple(outputs.shape)}; "
+            "it must answer row by row"
         )
     return outputs.reshape(len(inputs), -1)

@@ -11,6 +11,8 @@ import torch
 
 # Work is counted in float32 multiply-adds of a matrix product. One pass over one number costs this many.
 PASS_WORK = 6
+# An exact plan with a compiled kernel must save this much, or loading and compiling it would not pay.
+KERNEL_WORK = 3e9
 
 Progress = Callable[[int, int], None]
 Map = Callable[..., Iterator[np.ndarray]]
@@ -21,12 +23,14 @@ class Plan:
     """`solve(*job)` returns a part of the totals, (rows, outputs, layers, players), for the rows `job[0]`.
 
     Layer 0 holds the values. Exact plans may add a layer for each player, with its pair interactions.
+    The jobs are listed only on demand, since a plan that is never chosen may have astronomically many.
     """
 
     how: str
     work: float
     jobs: Callable[[], list[tuple[Any, ...]]]
     solve: Callable[..., np.ndarray]
+    compiled: bool = False
 
 
 def chunks(total: int, most: float) -> list[slice]:

@@ -101,7 +101,7 @@ def _check_rows_stand_alone(model: nn.Module, rows: Tensor) -> None:
         raise GlassnetError(f"the model fails on rows of {rows.shape[1]} columns: {error}") from error
     in_company = call(model, torch.cat([rows, rows[:1].expand_as(rows)])).detach()[: len(rows)]
     rounding = torch.finfo(rows.dtype if rows.is_floating_point() else torch.float32).eps
-    if (alone - in_company).abs().max() > max(1e-3, 8 * rounding) * max(1.0, float(alone.abs().max())):
+    if (alone - in_company).abs().max() > max(1e-3, 8 * rounding) * max(0.01, float(alone.abs().max())):
         raise GlassnetError(
             "in evaluation mode, the model's output for a row is random or depends on the other rows in its "
             "batch; switch off dropout there, and let batch normalization keep running statistics"

@@ -1,7 +1,7 @@
 """Shapley values from random orders of the players, each with one background row, and their standard errors.
 
-The background is lined up by the model's output and cut into equal strata, so every row is equally likely and
-the draws cover it evenly. Each stratum gets two independent draws: twins, whose difference measures the error.
+The background is lined up by the model's output and cut into equal strata, so every row is equally likely
+and the draws cover it evenly. A stratum gets two independent draws, whose difference measures the error.
 """
 
 from dataclasses import dataclass
@@ -87,7 +87,7 @@ class Control:
             (rows - problem.background[partners, None]).flatten(0, 1).cpu().double()
         )  # (draws, columns)
 
-        # One block of normal equations for each player. The ridge settles columns that are constant or collinear.
+        # One block of normal equations for each player. The ridge settles constant or collinear columns.
         normal = (distances.T @ distances) * (problem.membership @ problem.membership.T)
         normal.diagonal().mul_(1 + 1e-3).add_(1e-30)
         slopes = torch.linalg.solve(normal, (distances[:, :, None] * gains[:, problem.owners]).sum(dim=0))

@@ -97,4 +97,4 @@ def unit_plan(
         return list(product(parts, chunks(len(problem.background), games), range(len(units))))
 
     work = (game_work + 30 * PASS_WORK * players) * (1 + 2 * players * interactions)
-    return Plan(how, work * problem.pairs * len(units), jobs, solve)
+    return Plan(how, work * problem.pairs * len(units), jobs, solve, compiled=True)

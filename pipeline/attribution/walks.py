@@ -12,8 +12,8 @@ from .mlp import Affine, Mlp
 from .plans import chunks
 from .problem import Problem
 
-# From rows, one background row for each order, and the orders: the outputs on each beginning of an order minus
-# those on its complement, (orders, players + 1, rows, outputs).
+# From rows, one background row for each order, and the orders: the outputs on each beginning of an order
+# minus those on its complement, (orders, players + 1, rows, outputs).
 Contrast = Callable[[Tensor, Tensor, np.ndarray], Tensor]
 
 
@@ -52,8 +52,12 @@ def _contrast_mlp(problem: Problem, mlp: Mlp, rows: Tensor, partners: Tensor, or
     weight, own, (others, from_others) = array(mlp.first.weight.T), with_results(rows), with_results(partners)
     groups = np.argsort(problem.owners).astype(np.uint64), np.append(0, np.bincount(problem.owners).cumsum())
     # A ReLU before a linear readout lets the kernel take the difference itself, which halves the rest.
-    hinged = [type(step) for step in mlp.rest] == [nn.ReLU, Affine]
-    shape = (1 if hinged else 2, problem.players + 1, len(rows))
+    match mlp.rest:
+        case (nn.ReLU(), Affine(weight=readout)):
+            sides = 1
+        case _:
+            sides = 2
+    shape = (sides, problem.players + 1, len(rows))
     parts = chunks(len(orders), 2 * problem.batch / np.prod(shape))
     block = rows.new_empty(-(-len(orders) // len(parts)), *shape, weight.shape[1])
     contrasts = rows.new_empty(len(problem.base_values), len(orders), *shape[1:])
@@ -63,8 +67,8 @@ def _contrast_mlp(problem: Problem, mlp: Mlp, rows: Tensor, partners: Tensor, or
             weight, *own, others[part], from_others[part], orders[part], *groups, results.numpy()
         )
         inputs = results.view(-1, weight.shape[1]).T
-        if hinged:
-            contrasts[:, part] = (mlp.rest[1].weight @ inputs).unflatten(1, (-1, *shape[1:]))
+        if sides == 1:
+            contrasts[:, part] = (readout @ inputs).unflatten(1, (-1, *shape[1:]))
         else:
             torch.sub(*mlp.finish(inputs).unflatten(1, (-1, *shape)).unbind(dim=2), out=contrasts[:, part])
     return contrasts.movedim(0, -1)

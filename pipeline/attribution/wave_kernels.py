@@ -15,10 +15,10 @@ def solve_waves(
 ) -> None:
     """Write into `values` (games, players) the Shapley values of a Fourier series of each game's sum.
 
-    The angles are half of each player's step, and in a last column the game's middle, at the first frequency.
+    The angles, at the first frequency, are half of each player's step and, last, the game's middle.
     A wave with amplitude A gives player j the value
 
-        Re(2i A exp(i middle)) * sin(j) * integral from 0 to 1 of Re(prod over l != j of cos(l) + i t sin(l)) dt
+        Re(2i A exp(i middle)) sin(j) * integral over [0, 1] of Re(prod over l != j of cos(l) + i t sin(l)) dt
     """
     games, players = values.shape
     # One array with a fixed inner shape lets the compiler prove that the lanes do not overlap.

@@ -6,7 +6,8 @@ polynomials, which Gauss-Legendre quadrature gives exactly.
 """
 
 from collections.abc import Iterator
-from math import ceil, log, pi, sqrt
+from functools import cache
+from math import ceil, log, log2, pi, sqrt
 
 import numpy as np
 import torch
@@ -39,11 +40,11 @@ def wave_plans(units: Units, *, interactions: bool) -> Iterator[Plan]:
         frequency, amplitudes = fourier_series(units.activation, low, high, negligible)
         angles = torch.cat([steps / 2, (middles - low)[:, None]], dim=1).mul_(frequency)
         values = torch.empty_like(steps)
-        solve_waves(angles.cos().numpy(), angles.sin().numpy(), amplitudes, quadrature, values.numpy())
+        solve_waves(
+            angles.cos().numpy(), angles.sin().numpy(), amplitudes, _quadrature(nodes), values.numpy()
+        )
         return values
 
-    # The integrand is even, so the positive nodes are enough.
-    quadrature = np.column_stack(np.polynomial.legendre.leggauss(2 * nodes))[nodes:]
     # Tanh has the slowest spectrum of these activations: it falls as exp(-frequency * pi / 2).
     waves = -log(negligible) / pi**2 * (_input_ranges(units) + _gap(negligible))
     if waves.max() <= MOST_WAVES:
@@ -55,10 +56,10 @@ def wave_plans(units: Units, *, interactions: bool) -> Iterator[Plan]:
 def fourier_series(
     activation: nn.Module, low: float, high: float, negligible: float
 ) -> tuple[float, np.ndarray]:
-    """On [low, high], activation(z) is the real part of sum of amplitudes[k] * exp(i k frequency (z - low))."""
+    """On [low, high], activation(z) = Re(sum over k of amplitudes[k] exp(i k frequency (z - low)))."""
     gap = _gap(negligible)
     period = high - low + gap
-    count = 2 ** ceil(log(SAMPLES_PER_UNIT_LENGTH * period, 2))
+    count = 2 ** ceil(log2(SAMPLES_PER_UNIT_LENGTH * period))
     inputs = low + torch.arange(count, dtype=torch.float64) * (period / count)
     # Across the gap, fade into what precedes `low`, so that the function repeats without a kink.
     fade = torch.special.ndtr((inputs - high - gap / 2) / BLUR)
@@ -67,8 +68,14 @@ def fourier_series(
     ).numpy()
     amplitudes = np.fft.rfft(samples) * (2 / count)
     amplitudes[0] /= 2
-    audible = np.flatnonzero(np.abs(amplitudes) > negligible * np.abs(samples).max())
-    return 2 * pi / period, amplitudes[: audible.max(initial=0) + 1]
+    kept = np.flatnonzero(np.abs(amplitudes) > negligible * np.abs(samples).max())
+    return 2 * pi / period, amplitudes[: kept.max(initial=0) + 1]
+
+
+@cache
+def _quadrature(nodes: int) -> np.ndarray:
+    """(nodes, 2): Gauss-Legendre nodes and weights. The integrand is even, so the positive half is enough."""
+    return np.column_stack(np.polynomial.legendre.leggauss(2 * nodes))[nodes:]
 
 
 def _gap(negligible: float) -> float:
