@@ -1,0 +1,67 @@
+"""From a file of any supported format to grids of cells."""
+
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+from python_calamine import CalamineError
+from xlrd import XLRDError
+from xlrd.compdoc import CompDocError
+
+from ..errors import GlassnetError
+from .cells import Cells, Grid
+from .delimited import read_delimited
+from .limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, check_limit, check_shape
+from .settings import Reading
+from .spreadsheets import read_xls, read_xlsx
+
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, CalamineError, pa.ArrowException, OSError),
+    *(XLRDError, CompDocError, struct.error, IndexError, AssertionError),  # xlrd fails in all these ways
+)
+
+
+def read_grids(path: Path, target: str, reading: Reading) -> Iterator[Grid]:
+    """One grid for each sheet. The first bytes name the format, since exports often have the wrong suffix."""
+    if not path.is_file():
+        raise GlassnetError("there is no such file; check the path")
+    check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes", "save fewer rows or columns")
+    try:
+        with path.open("rb") as file:
+            signature = file.read(4)
+        if signature == b"PK\x03\x04":
+            yield from read_xlsx(path, reading.sheet)
+        elif signature == b"\xd0\xcf\x11\xe0":
+            yield from read_xls(path, reading.sheet)
+        elif signature == b"PAR1":
+            yield _read_parquet(path)
+        elif signature and path.suffix.lower() in (".xlsx", ".parquet"):
+            raise GlassnetError(f"it is damaged, or is not a {path.suffix} file; save it again")
+        elif signature:
+            yield read_delimited(path, target, reading)
+    except PermissionError:
+        raise GlassnetError("it may not be read; close it in other programs, or change its rights") from None
+    except DAMAGE as error:
+        raise GlassnetError(f"it is damaged or has a password ({error}); save it again") from error
+
+
+def _read_parquet(path: Path) -> Grid:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        facts = file.metadata
+        check_shape(facts.num_rows, facts.num_columns)
+        size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
+        check_limit(size, MAX_UNPACKED_BYTES, "bytes unpacked", "save fewer rows or columns")
+        table = file.read()
+    columns = []
+    for name, values in zip(table.column_names, table.columns, strict=True):
+        cells = Cells.from_arrow(values, np.arange(1, len(table) + 1))
+        # The names become a header in row 0. An index that pandas stored has none of its own.
+        header = pa.array([None if name.startswith("__index_level_") else name.strip()], pa.string())
+        text = pa.concat_arrays([header, cells.text])
+        columns.append(Cells(text, np.append(False, cells.stored_as_number), np.arange(len(table) + 1)))
+    return Grid(columns, ["Read as Parquet."])

@@ -1,0 +1,113 @@
+"""Reading a user's table: file → grid of cells → layout → typed columns."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import GlassnetError
+from .cells import Cells, Grid
+from .conventions import Conventions
+from .features import read_feature
+from .files import read_grids
+from .formats import Kind
+from .layout import Layout, find_layout
+from .names import find_name, fold, option
+from .settings import Reading
+from .table import ColumnNote, Table
+from .target import read_target
+
+
+def read_table(path: Path, target: str, reading: Reading) -> Table:
+    """Read an xlsx, xls, csv, tsv, txt or Parquet file, to predict the column named `target`."""
+    try:
+        grid, layout = _find_table(path, target, reading)
+        return _type_columns(grid, layout, target, reading)
+    except GlassnetError as error:
+        raise GlassnetError(f"{path.name}: {error}") from error
+
+
+def _find_table(path: Path, target: str, reading: Reading) -> tuple[Grid, Layout]:
+    """The first sheet that has the target."""
+    names: list[str] = []
+    problem = GlassnetError("it is empty")
+    for grid in read_grids(path, target, reading):
+        try:
+            layout = find_layout(grid, target, reading.header_row)
+        except GlassnetError as error:
+            problem = error
+            continue
+        if fold(target) in map(fold, layout.names):
+            return grid, layout
+        names += filter(None, layout.names)
+    if names:
+        find_name(target, names)
+    raise problem
+
+
+def _type_columns(grid: Grid, layout: Layout, target_name: str, reading: Reading) -> Table:
+    names = layout.names
+    known_names = [name for name in names if name]
+
+    def named(wanted: list[str]) -> list[str]:
+        return [known_names[find_name(name, known_names)] for name in wanted]
+
+    [target_name] = named([target_name])
+    dropped = named(reading.drop)
+    if target_name in dropped:
+        raise GlassnetError(f'"{target_name}" is the target, so it cannot be dropped; take it out of drop')
+    forced: dict[str, Kind] = dict.fromkeys(named(reading.numbers), "number")
+    forced |= dict.fromkeys(named(reading.categories), "category")
+
+    conventions = Conventions(grid.columns, layout.data, grid.separator, reading)
+    target_place = names.index(target_name)
+    target_cells = grid.columns[target_place].take(layout.data)
+    target = read_target(target_name, target_cells, conventions, forced.get(target_name))
+    kept = layout.data[target.known]
+    target_text = grid.columns[target_place].text.take(kept)
+
+    notes, formats, features = [], [], {}
+    for place, (name, column) in enumerate(zip(names, grid.columns, strict=True)):
+        cells = column.take(kept)
+        if name == target_name:
+            notes.append(target.note)
+        elif not name:
+            notes += _unnamed(place, cells)
+        elif name in dropped:
+            notes.append(ColumnNote(name, "dropped", False, "Left out, as asked."))
+        elif cells.text.equals(target_text):
+            notes.append(ColumnNote(name, "target", False, "Left out: it is a copy of the target."))
+        elif layout.header[place] == layout.header[target_place]:
+            raise GlassnetError(
+                f'two different columns are named "{layout.header[place]}"; '
+                f"rename one, or leave this one out with {option('drop', name)}"
+            )
+        else:
+            note, feature = read_feature(name, cells, conventions, forced.get(name))
+            notes.append(note)
+            if feature:
+                format, features[name] = feature
+                formats.append(format)
+    if not features:
+        reasons = "".join(f' "{note.name}": {note.note}' for note in notes[:6] if note is not target.note)
+        raise GlassnetError(f'no column is left to predict "{target_name}" from.{reasons}')
+
+    unknown = {"missing target": int(np.sum(~target.known))} if not target.known.all() else {}
+    return Table(
+        features=pd.DataFrame(features, copy=False),
+        target_name=target_name,
+        task=target.task,
+        targets=target.values,
+        classes=target.classes,
+        source_rows=grid.rows[kept],
+        formats=formats,
+        columns=notes,
+        left_out=layout.left_out | unknown,
+        notes=grid.notes + layout.notes,
+    )
+
+
+def _unnamed(place: int, cells: Cells) -> list[ColumnNote]:
+    if not cells.filled.any():
+        return []
+    return [ColumnNote(f"column {place + 1}", "unnamed", False, "Left out: the header gives it no name.")]

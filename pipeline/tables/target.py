@@ -1,0 +1,94 @@
+"""The column to predict, and whether that is regression or classification."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import GlassnetError
+from ..validation import Task
+from .cells import Cells
+from .conventions import Conventions
+from .features import sentence, suspected_marker
+from .formats import Kind
+from .inference import FEW_VALUES, infer_format
+from .limits import MAX_CLASSES, MIN_ROWS
+from .names import counted
+from .table import ColumnNote
+
+CLASS_NAME = re.compile(r"(^|[\W_])(class|label|category|type|species|digit)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Target:
+    task: Task
+    values: np.ndarray  # of the rows where it is known
+    known: np.ndarray
+    classes: list[str]
+    note: ColumnNote
+
+
+def read_target(name: str, cells: Cells, conventions: Conventions, forced: Kind | None) -> Target:
+    task = conventions.reading.task
+    if task == "classification":
+        forced = "category"
+    format, remarks = infer_format(name, cells, conventions, forced)
+    values = format.parse(cells)
+    known = ~np.asarray(pd.isna(values))
+    _check_enough(name, known)
+    if format.kind == "date":
+        raise GlassnetError(f'the target "{name}" holds dates; choose a column of numbers or classes')
+    if format.kind == "category" and task == "regression":
+        raise GlassnetError(
+            f'task=regression needs numbers, but the target "{name}" holds text'
+            + (f" and {remarks[0]}" if remarks else f" such as {cells.quote(known)}")
+            + "; correct the cells, or give task=classification"
+        )
+    if format.kind == "category":
+        return _classification(name, pd.Categorical(values)[known], known, remarks)
+
+    numbers = np.asarray(values)[known]
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    if len(distinct) == 1:
+        raise GlassnetError(f'the target "{name}" is {distinct[0]:g} in every row; choose one that varies')
+    if task == "auto" and not forced and (distinct % 1 == 0).all():
+        if len(distinct) == 2 or (CLASS_NAME.search(name) and len(distinct) <= MAX_CLASSES):
+            labels = pd.Categorical.from_codes(codes, pd.Index([str(int(value)) for value in distinct]))
+            return _classification(name, labels, known, [*remarks, "task=regression reads them as amounts"])
+        if len(distinct) <= FEW_VALUES:
+            remarks.append(f"if its {len(distinct)} values are classes, give task=classification")
+    note = sentence(["the target, a number to predict", *remarks, *suspected_marker(format, numbers)])
+    return Target("regression", numbers, known, [], ColumnNote(name, "target", False, note))
+
+
+def _check_enough(name: str, known: np.ndarray) -> None:
+    if len(known) and not known.any():
+        raise GlassnetError(
+            f'the target "{name}" has no values; if it holds formulas, open and save the workbook first'
+        )
+    if known.sum() < MIN_ROWS:
+        raise GlassnetError(
+            f'too few rows: it has {counted(known.sum(), "row")} with a value of "{name}", '
+            f"and training needs at least {MIN_ROWS}"
+        )
+
+
+def _classification(name: str, labels: pd.Categorical, known: np.ndarray, remarks: list[str]) -> Target:
+    classes = list(labels.categories)
+    if len(classes) == 1:
+        raise GlassnetError(f'the target "{name}" has a single class, "{classes[0]}"; it needs two or more')
+    if len(classes) > min(MAX_CLASSES, len(labels) / 2):
+        raise GlassnetError(
+            f'the target "{name}" has {len(classes):,} classes in {len(labels):,} rows, and the limit is '
+            f"{MAX_CLASSES}, with two rows a class on average; merge rare classes, or choose another target"
+            + "".join(f"; it {remark}" for remark in remarks[:1] if remark.startswith("mixes"))
+        )
+    codes = labels.codes.astype(np.int64)
+    if (counts := np.bincount(codes)).min() == 1:
+        remarks = [
+            *remarks,
+            f'the class "{classes[counts.argmin()]}" has one row only, so it is never tested',
+        ]
+    note = sentence([f"the target, with {len(classes)} classes", *remarks])
+    return Target("classification", codes, known, classes, ColumnNote(name, "target", False, note))
