@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from pathlib import Path
@@ -20,6 +21,8 @@ from .settings import Reading
 # In order of preference: a semicolon file may hold as many decimal commas, but not the other way round.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 SAMPLE_BYTES = 1 << 18
+# A table has too few words to tell more encodings apart: among all of them, even UTF-8 is often mistaken.
+USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_delimited(path: Path, target: str, reading: Reading) -> Grid:
@@ -45,9 +48,16 @@ def read_delimited(path: Path, target: str, reading: Reading) -> Grid:
 
 
 def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
-    match = charset_normalizer.from_path(path, cp_isolation=[encoding] if encoding else None).best()
+    match = charset_normalizer.from_path(
+        path,
+        cp_isolation=[encoding] if encoding else USUAL_ENCODINGS,
+        threshold=math.inf if encoding else 0.2,  # the user's word holds, however odd the text looks
+    ).best()
     if match is None:
-        raise GlassnetError("it cannot be read as text; save it as UTF-8, or give e.g. encoding=cp1252")
+        raise GlassnetError(
+            f"it is not {encoding or 'UTF-8, UTF-16 or Western European'} text; "
+            "save it as CSV UTF-8, or name its encoding, as in encoding=cp1251"
+        )
     return str(match).encode(), match.encoding.replace("_", "-")
 
 

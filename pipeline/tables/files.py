@@ -1,6 +1,5 @@
 """From a file of any supported format to grids of cells."""
 
-import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,20 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 from python_calamine import CalamineError
-from xlrd import XLRDError
-from xlrd.compdoc import CompDocError
 
 from ..errors import GlassnetError
 from .cells import Cells, Grid
 from .delimited import read_delimited
 from .limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, check_limit, check_shape
 from .settings import Reading
-from .spreadsheets import read_xls, read_xlsx
+from .spreadsheets import read_sheets
+from .workbook_size import check_workbook_size
 
-DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, CalamineError, pa.ArrowException, OSError),
-    *(XLRDError, CompDocError, struct.error, IndexError, AssertionError),  # xlrd fails in all these ways
-)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, CalamineError, pa.ArrowException, OSError)
 
 
 def read_grids(path: Path, target: str, reading: Reading) -> Iterator[Grid]:
@@ -35,9 +30,10 @@ def read_grids(path: Path, target: str, reading: Reading) -> Iterator[Grid]:
         with path.open("rb") as file:
             signature = file.read(4)
         if signature == b"PK\x03\x04":
-            yield from read_xlsx(path, reading.sheet)
+            check_workbook_size(path)
+            yield from read_sheets(path, reading.sheet)
         elif signature == b"\xd0\xcf\x11\xe0":
-            yield from read_xls(path, reading.sheet)
+            yield from read_sheets(path, reading.sheet)
         elif signature == b"PAR1":
             yield _read_parquet(path)
         elif signature and path.suffix.lower() in (".xlsx", ".parquet"):

@@ -38,8 +38,6 @@ def find_layout(grid: Grid, target: str, header_row: int | None) -> Layout:
     body = _Body(grid, np.flatnonzero(filled[start + 1 :]) + start + 1, filled)
     notes = [f"The column names are in row {grid.rows[start]}."] if grid.rows[start] > 1 else []
     left_out = {"blank": int((filled[start:] == 0).sum())}
-    if grid.fields_per_row is None:  # a sheet's blank rows are not in its grid
-        left_out["blank"] += int(grid.rows[-1] - grid.rows[start]) - (len(grid.rows) - 1 - start)
 
     others = [start - 1] if start and filled[start - 1] > 1 else []
     if len(body.places) > 1 and body.is_second_header(body.places[0], header):

@@ -2,44 +2,29 @@
 
 import math
 import re
-import zipfile
 from datetime import datetime
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
-from openpyxl.writer.excel import ExcelWriter
+from xlsxwriter import Workbook
+from xlsxwriter.format import Format
+from xlsxwriter.worksheet import Worksheet
 
+from ..errors import GlassnetError
 from ..files import whole_file
 
-EPOCH = datetime(1980, 1, 1)  # the earliest time that a zip file can hold
+CREATED = datetime(1980, 1, 1)
 MAX_TITLE_LENGTH = 31
-# Characters that XML cannot hold, and text that would be mistaken for Excel's escape for them.
-NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_workbook(path: Path, sheets: dict[str, pd.DataFrame]) -> None:
-    """One sheet for each frame, without its index. Text is never taken for a formula."""
-    book = Workbook(write_only=True)
-    book.properties.creator = "glassnet"
-    book.properties.created = book.properties.modified = EPOCH
-    for name, frame in sheets.items():
-        _fill(book.create_sheet(_title(name, book.sheetnames)), frame)
-    stamped = BytesIO()
-    # Workbook.save would set the time of modification.
-    ExcelWriter(book, zipfile.ZipFile(stamped, "w")).save()
-    with (
-        whole_file(path) as draft,
-        zipfile.ZipFile(stamped) as source,
-        zipfile.ZipFile(draft, "w") as archive,
-    ):
-        for part in source.namelist():
-            archive.writestr(zipfile.ZipInfo(part), source.read(part), zipfile.ZIP_DEFLATED, compresslevel=3)
+    """One sheet for each frame, without its index. Text is never taken for a formula or a link."""
+    options = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True, "in_memory": True}
+    with whole_file(path) as draft, Workbook(draft, options) as book:
+        book.set_properties({"author": "glassnet", "created": CREATED})
+        bold = book.add_format({"bold": True})
+        for name, frame in sheets.items():
+            _fill(book.add_worksheet(_title(name, list(book.sheetnames))), frame, bold)
 
 
 def _title(name: str, taken: list[str]) -> str:
@@ -52,23 +37,21 @@ def _title(name: str, taken: list[str]) -> str:
     return title
 
 
-def _fill(sheet: Any, frame: pd.DataFrame) -> None:
-    def cell(value: Any) -> Any:
-        if isinstance(value, float) and not math.isfinite(value):
-            return None if math.isnan(value) else cell(str(value))
-        if not isinstance(value, str):
-            return None if value is pd.NaT or value is pd.NA else value
-        text = WriteOnlyCell(sheet, NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value))
-        text.data_type = "s"
-        return text
-
-    header = [cell(str(name)) for name in frame.columns]
-    for number, (title, (_, column)) in enumerate(zip(header, frame.items(), strict=True), start=1):
-        title.font = Font(bold=True)
+def _fill(sheet: Worksheet, frame: pd.DataFrame, bold: Format) -> None:
+    # XlsxWriter would skip the cells beyond Excel's limits without a word.
+    if len(frame) > sheet.xls_rowmax - 1 or frame.shape[1] > sheet.xls_colmax:
+        raise GlassnetError(
+            f'the sheet "{sheet.name}" would have {len(frame):,} rows and {frame.shape[1]:,} columns, '
+            "more than Excel holds; explain fewer rows"
+        )
+    sheet.freeze_panes(1, 0)
+    for place, (name, column) in enumerate(frame.items()):
+        sheet.write_string(0, place, str(name), bold)
         shown = [] if column.dtype.kind == "f" else column.head(200).tolist()
-        longest = max(len(str(value)) for value in [title.value, *shown])
-        sheet.column_dimensions[get_column_letter(number)].width = min(max(longest + 2, 12), 60)
-    sheet.freeze_panes = "A2"
-    sheet.append(header)
-    for row in frame.itertuples(index=False, name=None):
-        sheet.append([cell(value) for value in row])
+        longest = max(len(str(value)) for value in [name, *shown])
+        sheet.set_column(place, place, min(max(longest + 2, 12), 60))
+        for row, (value, known) in enumerate(zip(column.tolist(), column.notna(), strict=True), start=1):
+            if isinstance(value, str) or (known and value in (math.inf, -math.inf)):
+                sheet.write_string(row, place, str(value))
+            elif known:
+                sheet.write(row, place, value)
