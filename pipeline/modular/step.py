@@ -32,6 +32,13 @@ class TorchGradients:
         return torch.autograd.grad(loss, self.weights)
 
 
+def _use_torchs_thread_count() -> int:
+    wanted = torch.get_num_threads()
+    numba.set_num_threads(min(wanted, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    torch.set_num_threads(wanted)  # the two share an OpenMP runtime, whose count numba resets as it starts
+    return numba.get_num_threads()
+
+
 class KernelGradients:
     """With the numba kernels, on the CPU.
 
@@ -42,9 +49,7 @@ class KernelGradients:
     def __init__(self, model: Transformer, tokens: Int[Tensor, "pair 3"]) -> None:
         self.model, self.weights = model, list(model.weights().values())
         p, (a, b, _) = model.modulus, tokens.numpy().T
-        threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-        lanes = max(1, min(threads, math.isqrt(len(a) // kernels.BLOCK)))
-        numba.set_num_threads(threads)
+        lanes = max(1, min(_use_torchs_thread_count(), math.isqrt(len(a) // kernels.BLOCK)))
         lane = a * lanes // p
         cell = (b * lanes // p - lane) % lanes * lanes + lane
         order = np.lexsort((b, a, b // STRIP, cell))

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+from glassnet.configuration.compose import compose
+from glassnet.configuration.schema import ModularStudy
+from glassnet.modular.settings import Recipe
+from glassnet.modular.training import Trainer
+from glassnet.tracking.offline import stay_offline
+
+stay_offline()
+for inherited in "MLFLOW_TRACKING_URI", "DVC_ROOT":  # no test may reach the developer's own store
+    os.environ.pop(inherited, None)
+
+
+@pytest.fixture(scope="session")
+def adder_settings():
+    """The settings of the small preset's transformer, with any changes."""
+
+    def build(**changes):
+        settings = compose("modular", {"preset": "small", "device": "cpu"}, changes)
+        return ModularStudy.model_validate({key: settings[key] for key in ModularStudy.model_fields})
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def adder_recipe(adder_settings):
+    return lambda **changes: Recipe(**{x: getattr(adder_settings(**changes), x) for x in Recipe.model_fields})
+
+
+@pytest.fixture(scope="session")
+def train_adder(adder_recipe):
+    def train(**changes):
+        trainer = Trainer(adder_recipe(**changes))
+        list(trainer.run())
+        return trainer
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def grokked(train_adder):
+    return train_adder()

@@ -1,0 +1,105 @@
+"""The readable model and the folded step, against a textbook transformer."""
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.textbook import textbook_logits, textbook_loss
+from glassnet.modular import kernels, tiles
+from glassnet.modular.folding import logits_in_batches
+from glassnet.modular.settings import Addition, Shape
+from glassnet.modular.step import KernelGradients, TorchGradients, gradients_for
+from glassnet.modular.task import all_pairs, answers, cross_entropy, training_mask
+from glassnet.modular.transformer import Transformer
+
+TOLERANCE = 1e-5
+# modulus, d_model, heads, d_head, d_mlp
+SIZES = [(113, 128, 4, 32, 512), (59, 64, 1, 16, 100), (18, 33, 3, 7, 65), (7, 8, 8, 2, 5), (64, 48, 2, 24, 64)]
+
+
+def problem(modulus, d_model, heads, d_head, d_mlp):
+    model = Transformer(modulus, Shape(d_model=d_model, heads=heads, d_head=d_head, d_mlp=d_mlp)).initialize(1)
+    return model, all_pairs(modulus)[training_mask(Addition(modulus=modulus, train_fraction=0.3), 1)]
+
+
+def textbook_gradients(model, tokens):
+    weights = {name: x.detach().double().requires_grad_() for name, x in model.weights().items()}
+    return torch.autograd.grad(textbook_loss(textbook_logits(weights, tokens), answers(tokens)), [*weights.values()])
+
+
+def gap(found, expected):
+    return ((found - expected).norm() / expected.norm()).item()
+
+
+@pytest.mark.parametrize("sizes", SIZES)
+def test_both_forms_give_the_textbook_logits(sizes):
+    model, tokens = problem(*sizes)
+    expected = textbook_logits({name: x.double() for name, x in model.weights().items()}, tokens)
+    assert gap(model(tokens), expected) < TOLERANCE
+    assert gap(logits_in_batches(model, tokens), expected) < TOLERANCE
+
+
+def test_the_readable_model_applies_every_bias():
+    model, tokens = problem(*SIZES[2])
+    generator = torch.Generator().manual_seed(0)
+    for name, bias in model.named_parameters():
+        if ".b_" in name:
+            bias.normal_(generator=generator)
+    assert gap(model(tokens), textbook_logits(dict(model.named_parameters()), tokens)) < TOLERANCE
+
+
+@pytest.mark.parametrize("form", [KernelGradients, TorchGradients])
+@pytest.mark.parametrize("sizes", SIZES)
+def test_the_folded_step_gives_every_textbook_gradient(sizes, form):
+    model, tokens = problem(*sizes)
+    gradients = form(model, tokens)
+    gradients()  # buffers are reused, so the second call is the one that can go wrong
+    for name, found, expected in zip(model.weights(), gradients(), textbook_gradients(model, tokens), strict=True):
+        assert gap(found, expected) < TOLERANCE, name
+
+
+def test_gradients_stay_right_when_the_loss_is_tiny(grokked):
+    tokens = grokked.tokens[grokked.is_training]
+    model = Transformer(grokked.model.modulus, grokked.model.shape)
+    model.load_state_dict(grokked.model.state_dict())
+    while cross_entropy(model(tokens), answers(tokens)).mean() > 1e-8:
+        model.unembed.W_U.data *= 1.1
+    for found, expected in zip(KernelGradients(model, tokens)(), textbook_gradients(model, tokens), strict=True):
+        assert gap(found, expected) < 1e-4  # logits near 50 are only known to 1e-5 in float32
+
+
+def test_a_loss_of_1e_minus_12_does_not_round_to_zero():
+    assert cross_entropy(torch.tensor([[np.log(1e12), 0]]).float(), torch.tensor([0])).item() == pytest.approx(1e-12, rel=1e-5, abs=0)
+
+
+def test_starting_the_kernels_leaves_torchs_thread_count_alone():
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        KernelGradients(*problem(*SIZES[3]))()
+        assert torch.get_num_threads() == 1
+    finally:
+        torch.set_num_threads(before)
+
+
+def test_the_vectorized_exponential_has_float32_precision():
+    for x in np.linspace(-29.9, 0, 500, dtype=np.float32):
+        assert kernels.exp_of_negative(x) == pytest.approx(np.exp(np.float64(x)), rel=3e-7, abs=0)
+
+
+@pytest.mark.parametrize("height", [1, 5, 6, 13])
+def test_the_tiled_product_equals_numpys(height):
+    random = np.random.default_rng(height)
+    left, right, out = (random.normal(size=x).astype("f4") for x in [(height, 9), (9, 128), (height, 128)])
+    expected = out + left @ right
+    tiles.multiply(out, left, right, True)
+    np.testing.assert_allclose(out, expected, atol=1e-5)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("sizes", SIZES)
+def test_cuda_gives_every_textbook_gradient(sizes):
+    model, tokens = problem(*sizes)
+    expected = textbook_gradients(model, tokens)
+    for found, wanted in zip(gradients_for(model.cuda(), tokens.cuda())(), expected, strict=True):
+        assert gap(found.cpu(), wanted) < TOLERANCE
