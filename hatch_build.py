@@ -1,13 +1,11 @@
 """Ship the project under the single name `glassnet`, so no generic name lands in site-packages."""
 
+import runpy
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
-
-# What `glassnet init` copies out, beside the library itself.
-WORKSPACE = ["stages", "conf", "dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitignore"]
 
 # An editable install would freeze copied files, so it gets a pointer to the checkout instead.
 POINTER = """\
@@ -29,5 +27,10 @@ class GlassnetLayout(BuildHookInterface):
             pointer.write_text(POINTER.format(init=str(root / "pipeline" / "__init__.py")), encoding="utf-8")
             build_data["force_include_editable"] = {str(pointer): "glassnet.py"}
         else:
-            places = {"pipeline": "glassnet"} | {name: f"glassnet/workspace/{name}" for name in WORKSPACE}
-            build_data["force_include"] = {str(root / name): place for name, place in places.items()}
+            layout = runpy.run_path(str(root / "pipeline" / "workspace.py"))
+            places = {"pipeline": "glassnet"} | {x: f"glassnet/workspace/{x}" for x in layout["WORKSPACE"]}
+            build_data["force_include"] = {
+                str(file): Path(place, file.relative_to(root / name)).as_posix()
+                for name, place in places.items()
+                for file in layout["source_files"](root / name)
+            }

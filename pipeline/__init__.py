@@ -1,1 +1,22 @@
 """Train small neural networks, then show with evidence how they work."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .attribution.explanation import shapley_interactions, shapley_values
+    from .notebook import train_modular
+
+__all__ = ["shapley_interactions", "shapley_values", "train_modular"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, since torch and shap take seconds that `glassnet --help` should not."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = ".notebook" if name == "train_modular" else ".attribution.explanation"
+    return getattr(import_module(module, __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,11 +6,27 @@ from pathlib import Path
 LIBRARY = Path(__file__).resolve().parent
 # A wheel carries conf/, stages/ and the DVC files inside the package; a checkout has them beside it.
 SHIPPED = LIBRARY / "workspace" if (LIBRARY / "workspace").is_dir() else LIBRARY.parent
+# What a workspace holds beside its copy of the library.
+WORKSPACE = [
+    "stages",
+    "conf",
+    "dvc.yaml",
+    "params.yaml",
+    ".dvc/config",
+    ".dvc/.gitignore",
+    ".dvcignore",
+    ".gitignore",
+]
+
+
+def source_files(place: Path) -> list[Path]:
+    """The files at or below a place, without Python's and numba's caches."""
+    return sorted(x for x in (place, *place.rglob("*")) if x.is_file() and "__pycache__" not in x.parts)
 
 
 def find_workspace() -> Path | None:
     """The glassnet workspace that holds the current folder, if any."""
-    marks = ("params.yaml", "conf/config.yaml", "stages/configure.py")
+    marks = ("params.yaml", "conf/config.yaml", "stages/configure.py", "pipeline/cli/main.py")
     folders = (Path.cwd(), *Path.cwd().parents)
     return next((folder for folder in folders if all((folder / mark).is_file() for mark in marks)), None)
 

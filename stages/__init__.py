@@ -1,1 +1,8 @@
 """One file per DVC stage. Each runs as `python -m stages.NAME [STUDY]` from the root of the project."""
+
+import sys
+from importlib.util import find_spec
+
+# DVC calls whichever `python` comes first on the PATH, even when it was itself started from .venv.
+if find_spec("hydra") is None:
+    sys.exit(f"error: {sys.executable} lacks glassnet's packages; run `source .venv/bin/activate` first")

@@ -4,9 +4,9 @@ task:
   modulus: 29
   train_fraction: 0.7
 model:
-  d_model: 32
-  d_head: 8
-  d_mlp: 64
+  d_model: 64
+  d_head: 16
+  d_mlp: 128
 training:
   epochs: 3000
   learning_rate: 5.0e-3

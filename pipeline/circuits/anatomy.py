@@ -44,7 +44,7 @@ def spectrum(matrix: Float[Tensor, "p n"]) -> Spectrum:
 
 
 def variance_shares(grids: Float[Tensor, "neuron p p"]) -> Float[Tensor, "frequency neuron"]:
-    """The share of each neuron's variance in the terms of one frequency: its waves in a, in b, and products."""
+    """The share of each neuron's variance at one frequency: its waves in a, in b, and their products."""
     centred = grids - grids.mean((1, 2), keepdim=True)
     energy = fourier.transform_2d(centred).square().permute(1, 2, 0)  # (wave in a, wave in b, neuron)
     linear = fourier.sum_by_frequency(energy[:, 0] + energy[0, :])

@@ -1,4 +1,4 @@
-"""What the analysis finds. Axes named `frequency` run over k = 1 … ⌊p/2⌋; those named `wave` over the basis."""
+"""What the analysis finds. `frequency` axes run over k = 1 … ⌊p/2⌋, and `wave` axes over the basis."""
 
 from dataclasses import dataclass
 from typing import Literal

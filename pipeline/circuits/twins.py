@@ -130,7 +130,7 @@ class FormulaTwin(Twin):
         ].T
 
     def equations(self, trace: Trace) -> tuple[Tensor, Tensor]:
-        # Waves in c are orthogonal, so each α_k is a fit of its own, to the logits' amplitudes at frequency k.
+        # Waves in c are orthogonal, so each α_k is fitted alone, to the logits' amplitudes at frequency k.
         amplitudes = trace.logits @ torch.linalg.pinv(self.waves).T
         terms, targets = (torch.cat(x[:, :-1].chunk(2, 1)).T for x in (self.waves_of_sum(trace), amplitudes))
         return terms[..., None], targets[..., None]

@@ -1,13 +1,16 @@
 """Compose one study's settings: Hydra's groups, then the preset, then the user's own values."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import hydra
 import yaml
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -48,12 +51,24 @@ def compose(kind: Kind, *layers: Mapping[str, Any], conf: Path | None = None) ->
     return {"kind": kind, "changes": changes, **settings}
 
 
+@contextmanager
+def hydra_loader(conf: Path) -> Iterator[ConfigLoader]:
+    """Point Hydra at `conf`. Its state is global, and the caller may be a Hydra application of its own."""
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_dir(str(conf), version_base="1.3"):
+            yield GlobalHydra.instance().config_loader()
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+
 @cache
 def _hydra_groups(conf: Path, choices: tuple[tuple[str, str], ...]) -> Any:
     for group, choice in choices:
-        check_choice(conf, group, choice)
+        _check_choice(conf, group, choice)
     try:
-        with hydra.initialize_config_dir(str(conf), version_base="1.3"):
+        with hydra_loader(conf):
             config = hydra.compose("config", [f"{group}={choice}" for group, choice in choices])
         groups = OmegaConf.to_container(config, resolve=True)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
@@ -65,7 +80,7 @@ def _hydra_groups(conf: Path, choices: tuple[tuple[str, str], ...]) -> Any:
     return groups
 
 
-def check_choice(conf: Path, group: str, choice: str) -> None:
+def _check_choice(conf: Path, group: str, choice: str) -> None:
     options = sorted(path.stem for path in (conf / group).glob("*.yaml"))
     if choice not in options:
         raise GlassnetError(f'no "{choice}" in conf/{group}/; {suggestion(choice, options)}')

@@ -165,7 +165,8 @@ def _build(weights: dict[str, Tensor]) -> Transformer:
             tensor = tensor[:POSITIONS]
         if tensor.shape != place.shape:
             raise GlassnetError(
-                f"{name} has shape {tuple(tensor.shape)}, where an adder modulo {modulus} has {tuple(place.shape)}"
+                f"{name} has shape {tuple(tensor.shape)}, where an adder modulo {modulus} has "
+                f"{tuple(place.shape)}"
             )
         place.copy_(tensor)
     return model

@@ -42,8 +42,8 @@ def _use_torchs_thread_count() -> int:
 class KernelGradients:
     """With the numba kernels, on the CPU.
 
-    Each thread is a lane. The values of a and of b are cut into one band per lane, and in round r lane i takes
-    the pairs from bands i and i + r: so lanes never write to the same table row, and sums keep a fixed order.
+    Each thread is a lane. The values of a and of b are cut into one band per lane, and in round r lane i
+    takes the pairs from bands i and i + r: so lanes never share a table row, and sums keep a fixed order.
     """
 
     def __init__(self, model: Transformer, tokens: Int[Tensor, "pair 3"]) -> None:

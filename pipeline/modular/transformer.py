@@ -100,9 +100,8 @@ class Trace:
     def with_changed(self, name: str, value: Tensor) -> "Trace":
         """The same pass with one activation changed. What came before it is shared, not computed again."""
         changed = Trace(self.model, self.tokens)
-        for earlier in takewhile(
-            lambda other: other != name, vars(Trace)
-        ):  # as defined: in order of the pass
+        # The activations are defined below in the order of the pass.
+        for earlier in takewhile(lambda other: other != name, vars(Trace)):
             if earlier in vars(self):
                 setattr(changed, earlier, getattr(self, earlier))
         setattr(changed, name, value)

@@ -10,6 +10,7 @@ from ..validation import Settings
 Needs = TypeVar("Needs", bound=Settings)
 
 SETTINGS = Path("data/settings")
+FLATS_STORY, FLATS_FIGURES = Path("data/stories/flats"), Path("reports/figures/flats")
 # Values that say which study this is, or that are the usual ones, rather than how this run differs.
 UNREMARKABLE = {("preset", "default"), ("device", "auto")}
 IDENTIFYING = {"file", "target", "shape"}
@@ -23,7 +24,7 @@ class Study:
     results: Path  # what the steps hand to each other
     story: Path  # what the report and MLflow need
     figures: Path
-    downloads: Path  # workbooks and scripts for the reader
+    downloads: Path  # the model, and workbooks and scripts for the reader
 
     @classmethod
     def in_pipeline(cls, name: str, root: Path = Path()) -> Self:
@@ -33,12 +34,16 @@ class Study:
 
     @classmethod
     def in_folder(cls, name: str, settings: dict[str, Any], folder: Path) -> Self:
-        places = (folder / place for place in ("results", "story", "figures", "downloads"))
+        places = (folder / place for place in ("results", "", "figures", "downloads"))
         return cls(name, settings, EXPERIMENTS[settings["kind"]], *places)
 
     def read(self, needs: type[Needs]) -> Needs:
         """The settings that one step uses. Its DVC stage tracks exactly these keys."""
         return needs.model_validate({key: self.settings[key] for key in needs.model_fields})
+
+    @property
+    def kind(self) -> str:
+        return self.settings["kind"]
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -65,4 +70,5 @@ EXPERIMENTS = {
 
 def pipeline_studies(root: Path = Path()) -> list[Study]:
     """Those that params.yaml listed when the pipeline was last configured, in its order."""
-    return [Study.in_pipeline(name, root) for name in read_json(root / SETTINGS / "studies.json")]
+    listing = root / SETTINGS / "studies.json"
+    return [Study.in_pipeline(name, root) for name in read_json(listing)] if listing.exists() else []

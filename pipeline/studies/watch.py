@@ -13,13 +13,13 @@ from ..tracking.live import LiveCurves
 from ..tracking.runs import Curves
 from ..validation import Settings
 from ..workspace import LIBRARY
-from .bars import IN_TRIAL, progress_bar
+from .bars import IN_TRIAL, progress_bar, show_losses
 from .study import Study
 
 
-def training_key(needs: Settings, *, code: str, data: list[Path]) -> str:
-    """Differs whenever the settings, the data or the code in the package `code` do."""
-    sources = [*LIBRARY.glob("*.py"), *(LIBRARY / code).glob("*.py")]
+def training_key(needs: Settings, *, code: list[str], data: list[Path]) -> str:
+    """Differs whenever the settings, the data, or the library's files that match the patterns `code` do."""
+    sources = [file for pattern in ["*.py", *code] for file in LIBRARY.glob(pattern)]
     device = pick_device(needs.model_dump()["device"]).type
     return digest([needs, device, torch.__version__, digest_files(sources), digest_files(data)])
 
@@ -35,9 +35,7 @@ def watching(
     ):
 
         def show(curves: Curves) -> None:
-            losses = {name: f"{values[-1]:.2e}" for name, values in curves.items() if name.endswith("_loss")}
-            bar.set_postfix(losses, refresh=False)
-            bar.update(curves["epoch"][-1] - bar.n)
+            show_losses(bar, curves)
             if IN_TRIAL not in os.environ:
                 live.update(curves)
 

@@ -12,7 +12,7 @@ from ..errors import GlassnetError
 from . import runs
 from .store import experiment_id, open_store, store_lock
 
-# A training that is over sooner is never worth the seconds that loading MLflow takes; it is logged at the end.
+# A training that ends sooner is not worth the seconds that loading MLflow takes, and is logged afterwards.
 SECONDS_BETWEEN_UPDATES = 3
 
 

@@ -18,14 +18,16 @@ FILES_TAG = "glassnet.files"  # set last, so it also says that the run is comple
 PARENT_TAG = "mlflow.parentRunId"
 
 
-def publish(client: "MlflowClient", folder: Path, *, parent: str | None = None) -> str:
+def publish(
+    client: "MlflowClient", folder: Path, *, parent: str | None = None, name: str | None = None
+) -> str:
     """Log the record in `folder`, and return its run's id. New settings or metrics make a new run."""
     from mlflow.entities import Metric, RunTag
 
     record = Record.load(folder)
     run = _run_for(client, record, parent)
     run_id = run.info.run_id
-    places = {name: folder / path for name, path in record.artifacts.items()}
+    places = {inside: folder / path for inside, path in record.artifacts.items() if (folder / path).exists()}
     predictor = [folder / record.predictor] if record.predictor else []
     files = digest_files(files_under(*places.values(), *predictor))
     if run.data.tags.get(FILES_TAG) == files and (not places or client.list_artifacts(run_id)):
@@ -34,20 +36,18 @@ def publish(client: "MlflowClient", folder: Path, *, parent: str | None = None) 
         return run_id
 
     with runs.running(client, run_id):
-        client.update_run(run_id, name=record.name)
+        client.update_run(run_id, name=name or record.name)
         runs.log_parameters(client, run_id, record.parameters)
         for curves in record.curves:
             runs.log_curves(client, run_id, curves, {})
         has, now = client.get_run(run_id).data.metrics, int(time.time() * 1000)
         finals = [
-            Metric(name, x, now, 0) for name, x in record.metrics.items() if x is not None and name not in has
+            Metric(key, x, now, 0) for key, x in record.metrics.items() if x is not None and key not in has
         ]
         client.log_batch(run_id, metrics=finals, tags=[RunTag(*tag) for tag in record.tags.items()])
-        for name, place in places.items():
-            if place.exists():
-                (client.log_artifacts if place.is_dir() else client.log_artifact)(
-                    run_id, str(place), name or None
-                )
+        for inside, place in places.items():
+            log = client.log_artifacts if place.is_dir() else client.log_artifact
+            log(run_id, str(place), inside or None)
         for path in predictor:
             _log_predictor(client, run_id, path)
         client.set_tag(run_id, FILES_TAG, files)
@@ -77,7 +77,7 @@ def _log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         model = str(Path(scratch, "model"))
-        # A loader and a data file: nothing is pickled. glassnet is not on PyPI, so it cannot be listed by name.
+        # A loader and a data file: nothing is pickled. glassnet is not on PyPI, so it is not listed.
         mlflow.pyfunc.save_model(
             model, loader_module="glassnet.studies.table.predictor", data_path=str(path), pip_requirements=[]
         )

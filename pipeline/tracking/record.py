@@ -27,6 +27,10 @@ class Record:
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, self)
 
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / FILE).is_file()
+
     @classmethod
     def load(cls, folder: Path) -> Self:
         return TypeAdapter(cls).validate_python(read_json(folder / FILE))

@@ -30,6 +30,14 @@ def local_uri(database: Path | None = None) -> str:
     return f"sqlite:///{quote((database or home() / DATABASE).as_posix())}"
 
 
+def store_name() -> str:
+    return _without_password(team_uri() or str(home() / DATABASE))
+
+
+def _without_password(text: str) -> str:
+    return re.sub(r"://[^/\s]+@", "://", text)
+
+
 def store_lock() -> FileLock:
     """Held while something is looked for and, if absent, created."""
     return FileLock(state_folder("locks") / "mlflow.lock", is_singleton=True)
@@ -52,8 +60,8 @@ def open_store() -> Iterator["MlflowClient"]:
             _check_answers(uri)
         yield MlflowClient(uri or local_uri())
     except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
-        message = f"cannot log to MLflow at {uri or home() / DATABASE}: {str(error).splitlines()[0][:200]}"
-        raise GlassnetError(re.sub(r"://[^/@\s]+@", "://", message)) from None  # without any password
+        cause = _without_password(str(error)).partition("\n")[0][:200]
+        raise GlassnetError(f"cannot log to MLflow at {store_name()}: {cause}") from None
 
 
 def _check_answers(uri: str) -> None:

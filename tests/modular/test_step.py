@@ -14,17 +14,27 @@ from glassnet.modular.transformer import Transformer
 
 TOLERANCE = 1e-5
 # modulus, d_model, heads, d_head, d_mlp
-SIZES = [(113, 128, 4, 32, 512), (59, 64, 1, 16, 100), (18, 33, 3, 7, 65), (7, 8, 8, 2, 5), (64, 48, 2, 24, 64)]
+SIZES = [
+    (113, 128, 4, 32, 512),
+    (59, 64, 1, 16, 100),
+    (18, 33, 3, 7, 65),
+    (7, 8, 8, 2, 5),
+    (64, 48, 2, 24, 64),
+]
 
 
 def problem(modulus, d_model, heads, d_head, d_mlp):
-    model = Transformer(modulus, Shape(d_model=d_model, heads=heads, d_head=d_head, d_mlp=d_mlp)).initialize(1)
+    model = Transformer(modulus, Shape(d_model=d_model, heads=heads, d_head=d_head, d_mlp=d_mlp)).initialize(
+        1
+    )
     return model, all_pairs(modulus)[training_mask(Addition(modulus=modulus, train_fraction=0.3), 1)]
 
 
 def textbook_gradients(model, tokens):
     weights = {name: x.detach().double().requires_grad_() for name, x in model.weights().items()}
-    return torch.autograd.grad(textbook_loss(textbook_logits(weights, tokens), answers(tokens)), [*weights.values()])
+    return torch.autograd.grad(
+        textbook_loss(textbook_logits(weights, tokens), answers(tokens)), [*weights.values()]
+    )
 
 
 def gap(found, expected):
@@ -54,7 +64,9 @@ def test_the_folded_step_gives_every_textbook_gradient(sizes, form):
     model, tokens = problem(*sizes)
     gradients = form(model, tokens)
     gradients()  # buffers are reused, so the second call is the one that can go wrong
-    for name, found, expected in zip(model.weights(), gradients(), textbook_gradients(model, tokens), strict=True):
+    for name, found, expected in zip(
+        model.weights(), gradients(), textbook_gradients(model, tokens), strict=True
+    ):
         assert gap(found, expected) < TOLERANCE, name
 
 
@@ -64,12 +76,16 @@ def test_gradients_stay_right_when_the_loss_is_tiny(grokked):
     model.load_state_dict(grokked.model.state_dict())
     while cross_entropy(model(tokens), answers(tokens)).mean() > 1e-8:
         model.unembed.W_U.data *= 1.1
-    for found, expected in zip(KernelGradients(model, tokens)(), textbook_gradients(model, tokens), strict=True):
+    for found, expected in zip(
+        KernelGradients(model, tokens)(), textbook_gradients(model, tokens), strict=True
+    ):
         assert gap(found, expected) < 1e-4  # logits near 50 are only known to 1e-5 in float32
 
 
 def test_a_loss_of_1e_minus_12_does_not_round_to_zero():
-    assert cross_entropy(torch.tensor([[np.log(1e12), 0]]).float(), torch.tensor([0])).item() == pytest.approx(1e-12, rel=1e-5, abs=0)
+    assert cross_entropy(
+        torch.tensor([[np.log(1e12), 0]]).float(), torch.tensor([0])
+    ).item() == pytest.approx(1e-12, rel=1e-5, abs=0)
 
 
 def test_starting_the_kernels_leaves_torchs_thread_count_alone():

@@ -9,14 +9,19 @@ from glassnet.modular.snapshots import snapshot_epochs
 from glassnet.modular.task import answers
 from glassnet.modular.training import Trainer, TrainerState
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")),
+]
 
 
 def test_training_follows_torchs_adamw_on_the_textbook_model(adder_recipe):
     recipe = adder_recipe(epochs=20)
     trainer, training = Trainer(recipe), recipe.training
     weights = {name: x.detach().double().requires_grad_() for name, x in trainer.model.weights().items()}
-    optimizer = torch.optim.AdamW(weights.values(), training.learning_rate, training.betas, weight_decay=training.weight_decay)
+    optimizer = torch.optim.AdamW(
+        weights.values(), training.learning_rate, training.betas, weight_decay=training.weight_decay
+    )
     warm_up = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 10))
     tokens = trainer.tokens[trainer.is_training]
     for _ in range(20):
@@ -61,7 +66,9 @@ def test_divergence_names_the_learning_rate(train_adder):
 
 def test_settling_needs_every_test_pair_and_a_still_norm():
     def settled(accuracies, norms):
-        return History([0, 100, 200], test_accuracy=accuracies, weight_norm=norms).has_settled(epochs=100, tolerance=0.01)
+        return History([0, 100, 200], test_accuracy=accuracies, weight_norm=norms).has_settled(
+            epochs=100, tolerance=0.01
+        )
 
     assert settled([0, 1, 1], [9, 5, 5.04])
     assert not settled([0, 1, 1], [9, 5, 5.06])

@@ -21,7 +21,7 @@ SECONDS_BETWEEN_SAVES = 2
 
 def train(study: Study) -> None:
     recipe = study.read(Needs)
-    key = training_key(recipe, code="modular", data=[])
+    key = training_key(recipe, code=["modular/*.py", "studies/modular/train.py"], data=[])
     # Outside the outputs, which DVC deletes before a stage runs.
     unfinished = state_folder("unfinished") / key
     with FileLock(state_folder("locks") / f"{key}.lock"):

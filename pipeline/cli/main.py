@@ -1,0 +1,24 @@
+"""The entry point."""
+
+import os
+import sys
+from importlib import import_module
+
+from ..errors import plain_messages
+from ..tracking.offline import stay_offline
+from ..workspace import LIBRARY, find_workspace
+from .arguments import parse
+
+
+def main() -> None:
+    stay_offline()
+    command, arguments = parse(sys.argv[1:])
+    workspace = find_workspace()
+    if command != "init" and workspace and workspace / "pipeline" != LIBRARY:
+        # A workspace has its own copy of the library, which matches its conf/ and which `dvc repro` runs.
+        sys.path.insert(0, str(workspace))
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(workspace), os.getenv("PYTHONPATH")]))
+        import_module("pipeline.cli.main").main()
+        return
+    with plain_messages():
+        import_module(f".{command}", __package__).run(**arguments)

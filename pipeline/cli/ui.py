@@ -1,0 +1,69 @@
+"""glassnet ui"""
+
+import socket
+from typing import TYPE_CHECKING
+
+from ..errors import GlassnetError
+from ..studies.study import pipeline_studies
+from ..sweeps.tracking import publish_sweeps
+from ..tracking.catalogue import remembered
+from ..tracking.publish import publish
+from ..tracking.record import Record
+from ..tracking.runs import close_abandoned_runs
+from ..tracking.store import artifact_root, local_uri, open_store, store_name, team_uri
+from ..workspace import home
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+HOST = "127.0.0.1"
+
+
+def run(port: int) -> None:
+    if team_uri() is None:
+        _check_free(port)
+    with open_store() as client:
+        _publish_everything(client)
+    if team_uri():
+        print(f"The results are at {store_name()}")
+        return
+
+    from mlflow.cli import server
+
+    print(f"The MLflow UI will be at http://{HOST}:{port} in a few seconds. Ctrl-C stops it.", flush=True)
+    store = [
+        "--backend-store-uri",
+        local_uri(),
+        "--default-artifact-root",
+        artifact_root(),
+        "--no-serve-artifacts",
+    ]
+    server(
+        [
+            *store,
+            "--host",
+            HOST,
+            "--port",
+            str(port),
+            "--workers",
+            "1",
+            "--uvicorn-opts",
+            "--log-level warning",
+        ]
+    )
+
+
+def _check_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except (OSError, OverflowError):
+        raise GlassnetError(f"port {port} is in use or not allowed; choose another with --port") from None
+
+
+def _publish_everything(client: "MlflowClient") -> None:
+    for experiment in client.search_experiments():
+        close_abandoned_runs(client, experiment.experiment_id)
+    for folder in [*(study.story for study in pipeline_studies(home())), *remembered()]:
+        if Record.is_in(folder):
+            publish(client, folder)
+    publish_sweeps(client)

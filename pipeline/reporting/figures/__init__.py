@@ -1,0 +1,1 @@
+"""Each function takes arrays or results and returns a matplotlib figure."""

@@ -1,0 +1,80 @@
+"""What happens to an adder when parts of it are removed, patched or hand-coded."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...circuits.results import CausalChecks, Circuit, HybridComparison, Score
+from .style import BLUE, GREY, ORANGE, canvas, logarithmic
+
+LOWEST_DRAWN = 1e-30  # a loss can underflow to zero
+
+
+def without_each_frequency(circuit: Circuit, original: Score) -> Figure:
+    figure, (axes,) = canvas("The loss with one frequency removed", size=(8, 3.6))
+    losses = np.maximum(circuit.ablations.loss_without, LOWEST_DRAWN)
+    frequencies = np.arange(1, len(losses) + 1)
+    is_key = np.isin(frequencies, circuit.key_frequencies)
+    axes.axhline(max(original.loss, LOWEST_DRAWN), color=GREY, linewidth=1, label="nothing removed")
+    axes.plot(frequencies[~is_key], losses[~is_key], "o", color=BLUE, markersize=4, label="other frequency")
+    axes.plot(frequencies[is_key], losses[is_key], "D", color=ORANGE, label="key frequency")
+    for k in circuit.key_frequencies:
+        axes.annotate(str(k), (k, losses[k - 1]), (0, 6), textcoords="offset points", ha="center")
+    axes.set_ymargin(0.12)
+    logarithmic(axes)
+    axes.set(xlabel="frequency removed", ylabel="loss over all pairs (nats)")
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+def _bars(axes: Axes, values: Mapping[str, float], title: str, unit: str) -> None:
+    bars = axes.barh(list(values), list(values.values()), color=BLUE)
+    axes.bar_label(bars, fmt="%.2f", padding=2, fontsize=9)
+    axes.set(title=title, xlabel=unit, xmargin=0.25)
+    axes.invert_yaxis()
+
+
+def causal_checks(causal: CausalChecks) -> Figure:
+    charts = [
+        (
+            {patch.name: patch.recovered for patch in causal.patches},
+            "Patched from another pair",
+            "shift toward its answer",
+        )
+    ]
+    if causal.frequency_values:
+        values = {f"k = {k}": value for k, value in causal.frequency_values.items()}
+        charts.append((values, "Shapley values of frequencies", "loss removed (nats)"))
+    if causal.head_values:
+        values = {f"head {head}": value for head, value in causal.head_values.items()}
+        charts.append((values, "Shapley values of heads", "accuracy added"))
+    size = (2.4 + 2.7 * len(charts), 1.5 + 0.28 * len(causal.patches))
+    figure, panels = canvas("Which parts carry the answer", 1, len(charts), size=size)
+    for axes, chart in zip(panels, charts, strict=True):
+        _bars(axes, *chart)
+    return figure
+
+
+def hybrid_losses(comparison: HybridComparison, original: Score) -> Figure:
+    hybrids = comparison.hybrids
+    figure, (axes,) = canvas("The loss with each part hand-coded", size=(8.4, 1.9 + 0.4 * len(hybrids)))
+    axes.axvline(max(original.loss, LOWEST_DRAWN), color=GREY, label="original")
+    for losses, name, style in (
+        ([x.score.loss for x in hybrids], "hybrid", {"marker": "o", "color": BLUE}),
+        (
+            [x.loss_at_original_norm for x in hybrids],
+            "at the original's logit norm",
+            {"marker": "o", "color": "black", "fillstyle": "none", "markersize": 11},
+        ),
+        ([x.wrong_frequencies.loss for x in hybrids], "wrong frequencies", {"marker": "x", "color": ORANGE}),
+    ):
+        axes.plot(
+            np.maximum(losses, LOWEST_DRAWN), [x.name for x in hybrids], linestyle="", label=name, **style
+        )
+    logarithmic(axes, "x")
+    axes.set(xlabel="loss over all pairs (nats)", ylim=(len(hybrids) - 0.5, -0.5))
+    axes.grid(axis="y", color="#E4E7EB")
+    figure.legend(loc="outside lower center", ncols=4)
+    return figure

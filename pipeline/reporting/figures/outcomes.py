@@ -1,0 +1,75 @@
+"""A sweep's outcome against the settings that it varies."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .style import COLOURS, GREY, MARKERS, canvas, short
+
+MOST_TICKS, MOST_LINES_NAMED = 12, 14
+
+
+@dataclass(frozen=True)
+class Panel:
+    setting: str
+    ticks: list[str]
+    lines: Mapping[str, Mapping[str, Sequence[float]]]  # by label, then tick: each seed's value, ∞ for never
+
+
+def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
+    columns = min(len(panels), 3)
+    rows = math.ceil(len(panels) / columns)
+    size = (max(7.6, 3.3 * columns), 1.6 + 2.8 * rows)
+    settings = ", ".join(panel.setting or "seed" for panel in panels)
+    figure, grid = canvas(f"The {outcome} against {settings}", rows, columns, size=size, sharey=True)
+    values = np.concatenate([x for panel in panels for line in panel.lines.values() for x in line.values()])
+    highest = values[np.isfinite(values)].max(initial=0) or 1
+    never = 1.18 * highest  # the height at which runs without an outcome are marked
+    for axes, panel in zip(grid, panels, strict=False):
+        _draw(axes, panel, never)
+    for axes in grid[len(panels) :]:
+        axes.set_axis_off()
+    for axes in grid[::columns]:
+        axes.set_ylabel(outcome)
+    if not np.isfinite(values).all():
+        ticks = [tick for tick in grid[0].get_yticks() if 0 <= tick <= highest and np.isfinite(values).any()]
+        grid[0].set_yticks([*ticks, never], [*(f"{tick:,g}" for tick in ticks), "never"])
+        grid[0].set_ylim(0, 1.27 * highest)
+        for axes in grid[: len(panels)]:
+            axes.axhspan(1.09 * highest, 1.27 * highest, color=GREY, alpha=0.15, linewidth=0)
+    handles, labels = grid[0].get_legend_handles_labels()
+    if 0 < len(labels) <= MOST_LINES_NAMED:
+        figure.legend(
+            handles, labels, loc="outside lower center", ncols=max(1, 70 // max(map(len, labels)) - 1)
+        )
+    return figure
+
+
+def _draw(axes: Axes, panel: Panel, never: float) -> None:
+    for index, (label, by_tick) in enumerate(panel.lines.items()):
+        look = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % (len(MARKERS) - 1)]}
+        places = np.array([panel.ticks.index(x) for x in by_tick]) + 0.4 * (
+            (index + 0.5) / len(panel.lines) - 0.5
+        )
+        medians = np.array([np.median(seeds) for seeds in by_tick.values()])
+        axes.plot(
+            places,
+            np.where(np.isfinite(medians), medians, np.nan),
+            label=short(label, 60),
+            markevery=[],
+            **look,
+        )
+        for place, seeds in zip(places, by_tick.values(), strict=True):
+            # Runs that never end share one height, so they are stacked to be counted.
+            heights, endless = np.array(seeds, float), np.isinf(seeds)
+            heights[endless] = never * (1 + np.linspace(-0.07, 0.07, endless.sum() + 2)[1:-1])
+            axes.plot([place] * len(seeds), heights, linestyle="", markersize=4.5, alpha=0.7, **look)
+    every = math.ceil(len(panel.ticks) / MOST_TICKS)
+    labels = [short(tick, 18) for tick in panel.ticks[::every]]
+    slanted = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}
+    axes.set_xticks(range(0, len(panel.ticks), every), labels, **slanted)
+    axes.set(xlabel=panel.setting or "all seeds", xlim=(-0.5, len(panel.ticks) - 0.5))

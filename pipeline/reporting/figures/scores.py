@@ -1,0 +1,81 @@
+"""How well a table's model predicts."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .style import BLUE, GREY, canvas, logarithmic, short
+
+MOST_COUNTS_WRITTEN = 15
+MOST_CLASSES_NAMED = 40
+
+
+def _against_diagonal(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    crowd = len(x) > 2000
+    axes.plot(
+        x, y, "o", color=BLUE, markersize=2 if crowd else 5, alpha=0.15 if crowd else 0.6, markeredgewidth=0
+    )
+    limits = min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])
+    axes.plot(limits, limits, color=GREY, linewidth=1)
+    axes.set(xlim=limits, ylim=limits, aspect="equal")
+
+
+def predicted_against_actual(actual: np.ndarray, predicted: np.ndarray, target: str) -> Figure:
+    figure, (axes,) = canvas("Predictions against the truth, on test rows", size=(5.2, 4.8))
+    _against_diagonal(axes, actual, predicted)
+    axes.set(xlabel=f"actual {short(target, 44)}", ylabel=f"predicted {short(target, 40)}")
+    return figure
+
+
+def over_splits(network: np.ndarray, baseline: np.ndarray, score: str) -> Figure:
+    wins = (network > baseline).sum()
+    figure, (axes,) = canvas(f"The network is ahead on {wins} of {len(network)} splits", size=(5.2, 4.8))
+    _against_diagonal(axes, baseline, network)
+    axes.plot(
+        baseline[0],
+        network[0],
+        "o",
+        markersize=11,
+        fillstyle="none",
+        color="black",
+        label="the split explained",
+    )
+    axes.set(xlabel=f"linear model's test {score}", ylabel=f"network's test {score}")
+    figure.legend(loc="outside lower center")
+    return figure
+
+
+def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, classes: Sequence[str]) -> Figure:
+    counts = np.zeros((len(classes), len(classes)), int)
+    np.add.at(counts, (actual, predicted), 1)
+    side = min(4.4 + 0.2 * len(classes), 10)
+    figure, (axes,) = canvas(
+        f"{counts.trace():,} of {counts.sum():,} test rows are right", size=(side + 0.4, side)
+    )
+    image = axes.imshow(counts, cmap="Blues", origin="upper", vmin=0)
+    if len(classes) <= MOST_CLASSES_NAMED:
+        names = [short(name, 18) for name in classes]
+        axes.set_xticks(range(len(classes)), names, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_yticks(range(len(classes)), names)
+    if len(classes) <= MOST_COUNTS_WRITTEN:
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if count > counts.max() / 2 else "black"
+            axes.text(column, row, str(count), ha="center", va="center", color=colour)
+    else:
+        figure.colorbar(image, label="test rows", shrink=0.7)
+    axes.set(xlabel="predicted class", ylabel="actual class")
+    return figure
+
+
+def loss_curves(curves: Mapping[str, Sequence[float]]) -> Figure:
+    figure, (axes,) = canvas("Loss during training", size=(6.4, 3.2))
+    losses = {name: values for name, values in curves.items() if name != "epoch"}
+    for name, values in losses.items():
+        axes.plot(curves["epoch"], values, label=name.replace("_", " "))
+    if min(map(min, losses.values())) > 0:
+        logarithmic(axes)
+    axes.set(xlabel="epoch", ylabel="loss")
+    axes.legend()
+    return figure

@@ -1,0 +1,26 @@
+"""Each kind of study from start to end, for commands and sweeps. dvc.yaml chains the same steps."""
+
+from importlib import import_module
+
+from .study import Study
+
+# The step `name` is the function `name` in the module `name` of the package.
+COMPUTING = {
+    "modular": ("modular", ["train", "analyze", "hybridize"]),
+    "checkpoint": ("modular", ["analyze", "hybridize"]),
+    "table": ("table", ["prepare", "train", "attribute"]),
+    "classifier": ("classifier", ["prepare", "train"]),
+}
+
+
+def compute(study: Study) -> None:
+    _run(study, COMPUTING[study.kind][1])
+
+
+def present(study: Study) -> None:
+    _run(study, ["record", "present"])
+
+
+def _run(study: Study, steps: list[str]) -> None:
+    for step in steps:  # imported in turn, so that a bad file is refused before torch has loaded
+        getattr(import_module(f".{COMPUTING[study.kind][0]}.{step}", __package__), step)(study)

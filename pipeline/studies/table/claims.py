@@ -1,0 +1,64 @@
+"""The chapter's claims about body fat."""
+
+import numpy as np
+
+from ...reporting.story import Claim
+from ...reporting.words import listed
+from .outcome import Outcome
+
+SOURCE = "chapter, figures 31–32"
+FOLLOWERS = ["weight", "adiposity", "hip"]
+MINOR = ["age", "chest", "biceps"]
+
+
+def body_fat_claims(outcome: Outcome) -> list[Claim]:
+    """None for any other table."""
+    if outcome.table.target_name != "body fat brozek" or not {"abdomen", *FOLLOWERS, *MINOR} <= {
+        *outcome.names
+    }:
+        return []
+    explained, ranking, abdomen = outcome.explained, outcome.ranking, outcome.names.index("abdomen")
+    importance = explained.importance[0]
+    with np.errstate(divide="ignore", invalid="ignore"):  # a dead network's attributions are all zero
+        lead = importance[abdomen] / np.delete(importance, abdomen).max()
+        direction = np.corrcoef(
+            outcome.explained_features["abdomen"], explained.shapley.values[:, abdomen, 0]
+        )[0, 1]
+        minor = max(importance[outcome.names.index(name)] for name in MINOR) / importance[abdomen]
+    claims = [
+        Claim(
+            "Abdomen matters most for body fat, by far (at least 1.5 times the next feature)",
+            SOURCE,
+            "first",
+            f"rank {ranking.index('abdomen') + 1}, {lead:.2f} times the strongest other feature",
+            lead >= 1.5,
+        ),
+        Claim(
+            "A larger abdomen raises the predicted body fat",
+            SOURCE,
+            "raises it",
+            f"correlation of value and Shapley value {direction:+.2f}",
+            direction > 0,
+        ),
+        Claim(
+            "Weight, adiposity and hip follow abdomen",
+            SOURCE,
+            "places 2 to 4",
+            f"places 2 to 4 go to {listed(ranking[1:4])}",
+            set(ranking[1:4]) == set(FOLLOWERS),
+        ),
+        Claim(
+            "Age, chest and biceps matter much less (each under a quarter of abdomen)",
+            SOURCE,
+            "much less",
+            f"at most {minor:.0%} of abdomen",
+            minor < 0.25,
+        ),
+    ]
+    methods = {method.name: method.values for method in explained.other_methods}
+    deep, gradient = methods.get("DeepExplainer"), methods.get("Gradient × input")
+    if deep is not None and gradient is not None and deep.any():
+        likeness = np.corrcoef(deep.ravel(), gradient[: len(deep)].ravel())[0, 1]
+        claim = "DeepExplainer and gradient × input look alike (correlation above 0.9)"
+        claims.append(Claim(claim, SOURCE, "very similar", f"correlation {likeness:.2f}", likeness > 0.9))
+    return claims

@@ -1,0 +1,84 @@
+"""What a table study found, in sentences that follow from the measured values."""
+
+import numpy as np
+
+from ...reporting.words import listed
+from .outcome import Outcome
+
+# A smaller gain over always giving the same answer is no sign of learning.
+LEAST_GAIN = 0.02
+FAR = 6  # standard deviations
+
+
+def has_learned(outcome: Outcome) -> bool:
+    fits = outcome.fits
+    # On few test rows the constant answer's R² is far below zero, and beating that means nothing.
+    gains = fits.scores - np.maximum(fits.constant_scores, 0)
+    return bool(gains.mean() > max(LEAST_GAIN, gains.std()))
+
+
+def score_finding(outcome: Outcome) -> str:
+    fits, name = outcome.fits, outcome.score_name
+    text = (
+        f"Predicting {outcome.table.target_name}, the network's test {name} is {fits.scores[0]:.3f} "
+        f"and the linear model's is {fits.baseline_scores[0]:.3f}."
+    )
+    if (splits := len(fits.scores)) > 1:
+        text += (
+            f" Over {splits} splits the network averages {fits.scores.mean():.3f} (from "
+            f"{fits.scores.min():.3f} "
+            f"to {fits.scores.max():.3f}) and the linear model {fits.baseline_scores.mean():.3f}, "
+            f"which is ahead on {(fits.baseline_scores > fits.scores).sum()} of them."
+        )
+    if not has_learned(outcome):
+        return text + (
+            " The network has learned nothing: it does not clearly beat always giving the same answer "
+            f"({fits.constant_scores.mean():.3f}). Its attributions describe noise."
+        )
+    lead = fits.scores.mean() - fits.baseline_scores.mean()
+    if abs(lead) < 5e-4:
+        return text + " The two are level, so the simpler linear model will do."
+    return text + (
+        " The network wins." if lead > 0 else " The linear baseline wins: prefer it for this table."
+    )
+
+
+def ranking_finding(outcome: Outcome) -> str:
+    (top, *rest), ranks = outcome.ranking, outcome.explained.ranks
+    if not outcome.explained.importance[0].any():
+        return "The network gives every row the same prediction, so no feature matters to it."
+    text = f"The network relies most on {top}" + (f", then on {listed(rest[:3])}." if rest else ".")
+    if len(ranks) > 1:
+        firsts = (ranks[:, outcome.explained.order[0]] == 1).sum()
+        text += f" Of the {len(ranks)} splits, {top} comes first in {firsts}."
+    return text
+
+
+def methods_finding(outcome: Outcome) -> str:
+    errors = [
+        f"{x.name} by {x.error:.0%}"
+        for x in outcome.explained.other_methods
+        if x.error is not None and x.name != "Gradient"
+    ]
+    kind = "exact" if outcome.explained.shapley.exact else "sampled, each with a standard error"
+    return f"The Shapley values are {kind}." + (
+        f" Other methods miss them: {listed(errors)}." if errors else ""
+    )
+
+
+def far_values(outcome: Outcome) -> list[list[str]]:
+    """Each numeric column's most extreme value, if it is very far from the mean; the farthest first."""
+    numbers = outcome.table.features.select_dtypes("number")
+    distances = {name: ((column - column.mean()) / column.std()).abs() for name, column in numbers.items()}
+    farthest = sorted(
+        ((d.max(), name, d.argmax()) for name, d in distances.items() if d.max() > FAR), reverse=True
+    )
+    return [
+        [
+            str(name),
+            str(outcome.table.source_rows[row]),
+            f"{numbers[name].iloc[row]:g}",
+            f"{numbers[name].median():g}",
+        ]
+        for _, name, row in farthest[:10]
+    ]

@@ -1,0 +1,32 @@
+"""Read a table, split it, and fit an encoding on the training rows of each split."""
+
+from pathlib import Path
+
+from ... import storage
+from ...tables.encoding import Encoder
+from ...tables.reading import read_table
+from ...tables.settings import Reading
+from ...tables.splitting import split_rows
+from ...validation import Seed, Settings
+from ..seeds import split_seeds
+from ..study import Study
+from . import files
+from .settings import Splits
+
+
+class Needs(Settings):
+    file: str
+    target: str
+    reading: Reading
+    splits: Splits
+    seed: Seed
+
+
+def prepare(study: Study) -> None:
+    needs = study.read(Needs)
+    table = read_table(Path(needs.file), needs.target, needs.reading)
+    seeds = split_seeds(needs.seed, needs.splits.count_for(len(table.targets)))
+    splits = [split_rows(table, test_fraction=needs.splits.test_fraction, seed=seed) for seed in seeds]
+    table.save(study.results / files.TABLE)
+    encoded = [files.EncodedSplit(rows, Encoder.fit(table, rows.train)) for rows in splits]
+    storage.save(study.results / files.SPLITS, encoded)

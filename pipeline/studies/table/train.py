@@ -1,0 +1,44 @@
+"""Train a network and a linear baseline on every split, and score both on its test rows."""
+
+import numpy as np
+
+from ... import storage
+from ...files import files_under
+from ...networks.baselines import fit_linear
+from ...networks.examples import Examples
+from ...networks.mlp import predict, to_weights
+from ...networks.scores import constant_score, score
+from ...tables.table import Table
+from ..fitting import Needs as Needs
+from ..fitting import fit_networks
+from ..study import Study
+from . import files
+
+
+def train(study: Study) -> None:
+    table = Table.load(study.results / files.TABLE)
+    splits = storage.load(study.results / files.SPLITS, list[files.EncodedSplit])
+    task, classes = table.task, len(table.classes)
+    training, testing = [], []
+    for split in splits:
+        inputs = split.encoder.encode(table.features)
+        training.append(Examples(inputs[split.rows.train], table.targets[split.rows.train]))
+        testing.append(Examples(inputs[split.rows.test], table.targets[split.rows.test]))
+
+    data = files_under(study.results / files.TABLE)
+    trained, key = fit_networks(study, training, task=task, classes=classes, data=data)
+    scores = []
+    for network, seen, unseen in zip(trained, training, testing, strict=True):
+        models = network.model, fit_linear(seen, task=task, classes=classes)
+        measured = [score(predict(model, unseen.inputs, task), unseen.targets, task) for model in models]
+        scores.append([*measured, constant_score(seen.targets, unseen.targets, task)])
+
+    weights = [to_weights(network.model) for network in trained]
+    network_scores, baseline_scores, constant_scores = np.array(scores).T
+    predictions = predict(trained[0].model, testing[0].inputs, task)
+    fits = files.Fits(
+        weights, network_scores, baseline_scores, constant_scores, predictions, trained[0].curves, key
+    )
+    storage.save(study.results / files.FITS, fits)
+    model = files.SavedModel(splits[0].encoder, weights[0], task, table.target_name, table.classes)
+    storage.save(study.results / files.MODEL, model)

@@ -1,0 +1,89 @@
+"""A sweep's outcome against its settings: a table of trials, a figure and a page."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median
+
+import pandas as pd
+
+from ..files import write_text
+from ..reporting.figures.outcomes import Panel, outcomes
+from ..reporting.figures.style import Gallery
+from ..reporting.page import REPORT, write_story_page
+from ..reporting.story import Block, DataTable, Section, Story
+from ..tracking.record import Record
+from .sweep import TABLE, Point, Sweep
+from .trial import Trial
+
+NEVER = float("inf")
+# For each kind of study: the metric that is compared, its name, its format, and how the best is picked.
+OUTCOMES = {
+    "modular": ("grokked_at", "epochs to grok", ",.0f", min),
+    "table": ("mean_score", "mean test score", ".3f", max),
+    "classifier": ("score", "test accuracy", ".3f", max),
+}
+
+
+def summarize(sweep: Sweep) -> str:
+    """Write the files, and return the table for the terminal."""
+    records = {trial: Record.load(trial.folder) for trial in sweep.distinct_trials if trial.is_done}
+    write_text(sweep.folder / TABLE, _trial_table(sweep, records).to_csv(index=False, lineterminator="\n"))
+    if not records:
+        return "No trial finished."
+    metric, outcome, style, pick = OUTCOMES[sweep.kind]
+    outcome = outcome.replace("score", next(iter(records.values())).tags.get("score", "score"))
+    values = {
+        trial: NEVER if (x := record.metrics[metric]) is None else x for trial, record in records.items()
+    }
+
+    def text(value: float) -> str:
+        return "never" if value == NEVER else format(value, style)
+
+    panels = [panel for grid in sweep.grids if (panel := _panel(grid, values)).lines]
+    groups = {
+        " ".join(filter(None, [panel.setting and f"{panel.setting}={x}", line])) or sweep.name: seeds
+        for panel in panels
+        for line, by_x in panel.lines.items()
+        for x, seeds in by_x.items()
+    }
+    rows = [[label, str(len(x)), *map(text, (median(x), min(x), max(x)))] for label, x in groups.items()]
+    table = DataTable(
+        f"The {outcome}, over the seeds of each setting.",
+        ["settings", "seeds", "median", "lowest", "highest"],
+        rows,
+    )
+    best = pick(groups, key=lambda label: median(groups[label]))
+    findings = [f"{len(records)} of {len(sweep.points)} trials finished."]
+    if median(groups[best]) != NEVER:
+        findings.append(f"The best median {outcome} is {text(median(groups[best]))}, with {best}.")
+    if never := sum(value == NEVER for value in values.values()):
+        findings.append(f"{never} never passed 99% on the test pairs within their epoch limit.")
+
+    gallery, caption = Gallery(sweep.folder / "figures"), "Each mark is one seed, and lines join the medians."
+    blocks: list[Block] = [gallery.add("outcome", outcomes(panels, outcome), caption), table]
+    story = Story(f"Sweep of {sweep.title}", findings, [Section("", blocks)])
+    write_story_page(sweep.folder / REPORT, story, gallery.folder)
+    return "\n".join(
+        [table.caption, pd.DataFrame(rows, columns=table.header).to_string(index=False), *findings]
+    )
+
+
+def _trial_table(sweep: Sweep, records: dict[Trial, Record]) -> pd.DataFrame:
+    settings = pd.DataFrame([point.values for point in sweep.points.values()])
+    results = [
+        {"status": "finished", **records[x].metrics} if x in records else {"status": f"failed: {x.failure}"}
+        for x in sweep.points
+    ]
+    folders = pd.Series([f"trials/{trial.key}" for trial in sweep.points], name="folder")
+    return pd.concat([settings, pd.DataFrame(results), folders], axis=1)
+
+
+def _panel(grid: Sequence[Point], values: dict[Trial, float]) -> Panel:
+    """The first setting that varies runs along the axis, and the others make the lines."""
+    along, *others = [key for key in grid[0].values if key != "seed"] or [""]
+    lines: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for point in grid:
+        if point.trial in values:
+            line = " ".join(f"{key}={point.values[key]}" for key in others)
+            lines[line][point.values.get(along, "")].append(values[point.trial])
+    return Panel(along, list(dict.fromkeys(point.values.get(along, "") for point in grid)), lines)
