@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from numbers import Real
+from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -38,18 +39,25 @@ class Cells:
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
         kind = values.type
-        if pa.types.is_nested(kind) or pa.types.is_duration(kind) or "binary" in str(kind):
+        unspelled = pa.types.is_nested(kind) or pa.types.is_duration(kind) or "binary" in str(kind)
+        if unspelled or isinstance(kind, pa.BaseExtensionType):
             return cls.from_objects(values.to_pylist(), rows)
         numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-        text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+        text = _spell_numbers(values) if numeric else pc.utf8_trim_whitespace(values.cast(pa.string()))
         return cls(text, np.full(len(rows), numeric), rows).without([""])
 
     @classmethod
     def from_objects(cls, values: Sequence[Any], rows: np.ndarray) -> "Cells":
-        if set(map(type, values)) == {float}:
-            return cls.from_arrow(pa.array(values), rows)
-        cells = cls.from_arrow(pa.array([_spell(value) for value in values], pa.string()), rows)
-        return replace(cells, stored_as_number=np.array([isinstance(value, Real) for value in values], bool))
+        objects = np.fromiter(values, object, len(values))
+        # Most of a sheet is floats, which Arrow spells many times faster than Python does.
+        is_float = np.fromiter(map(type, values), object, len(values)) == float  # noqa: E721
+        floats = _spell_numbers(pa.array(np.where(is_float, objects, 0.0).astype(float)))
+        others = objects[~is_float]
+        spelled = pa.array([_spell(value) for value in others], pa.string())
+        numeric = is_float.copy()
+        numeric[~is_float] = [isinstance(value, Number) for value in others]
+        cells = cls.from_arrow(pc.replace_with_mask(floats, ~is_float, spelled), rows)
+        return replace(cells, stored_as_number=numeric)
 
     @classmethod
     def from_series(cls, values: pd.Series) -> "Cells":
@@ -61,6 +69,11 @@ class Cells:
     @property
     def filled(self) -> np.ndarray:
         return as_mask(self.text.is_valid())
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether there are only digits and their marks. One look at the bytes beats one for each cell."""
+        return not bytes(self.text.buffers()[2] or b"").translate(None, b"0123456789.,+-eE")
 
     def take(self, places: np.ndarray) -> "Cells":
         return Cells(self.text.take(places), self.stored_as_number[places], self.rows[places])
@@ -87,12 +100,20 @@ class Cells:
         return f'"{self.first(where)[:60]}" in row {self.rows[where.argmax()]}'
 
 
+def _spell_numbers(numbers: pa.Array) -> pa.Array:
+    text = numbers.cast(pa.string())
+    if pa.types.is_float64(numbers.type):
+        # Arrow would write a long code, such as a telephone number, as 1.2345678901e+10.
+        values = numbers.to_numpy(zero_copy_only=False)
+        if (long := (np.abs(values) >= 1e10) & (np.abs(values) < 1e18) & (values == np.floor(values))).any():
+            return pc.replace_with_mask(text, long, pa.array(values[long].astype(np.int64)).cast(pa.string()))
+    return text
+
+
 def _spell(value: Any) -> str | None:
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(value.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     return None if value is None else str(value)
 
 
@@ -108,6 +129,11 @@ class Grid:
     @property
     def rows(self) -> np.ndarray:
         return self.columns[0].rows
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """How many filled cells each row has."""
+        return sum((column.filled for column in self.columns), start=np.zeros(len(self.rows), int))
 
     def row(self, place: int) -> list[str]:
         return [column.text[place].as_py() or "" for column in self.columns]

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import GlassnetError
 from .cells import Cells, matches
 from .moments import fitting_orders, parse_dates
+from .names import option
 from .numerals import parse_numbers, proven_decimal, shared_unit
 from .settings import DateOrder, Decimal, Reading
 
@@ -56,7 +57,9 @@ class Conventions:
         first, second = (parse_dates(cells, order) for order in orders[:2])
         raise GlassnetError(
             f'{cells.quote(np.isfinite(first) & (first != second))} of column "{name}" could be more than '
-            "one date; give " + " or ".join(f"date_order={order}" for order in orders)
+            "one date; give "
+            + " or ".join(f"date_order={order}" for order in orders)
+            + f", or {option('categories', name)} if these are not dates"
         )
 
     @cached_property

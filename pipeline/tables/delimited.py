@@ -14,24 +14,24 @@ import pyarrow.csv
 
 from ..errors import GlassnetError
 from .cells import Cells, Grid
-from .limits import check_shape
+from .limits import MAX_FILE_BYTES, check_shape
 from .names import fold
 from .settings import Reading
 
 # In order of preference: a semicolon file may hold as many decimal commas, but not the other way round.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 SAMPLE_BYTES = 1 << 18
-# A table has too few words to tell more encodings apart: among all of them, even UTF-8 is often mistaken.
-USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_delimited(path: Path, target: str, reading: Reading) -> Grid:
     content, encoding = _as_utf8(path, reading.encoding)
+    csv.field_size_limit(MAX_FILE_BYTES)
     if b"\r" in content:
         content = content.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     content = content.rstrip(b"\n\x1a") + b"\n"
     if b"\0" in content:
-        raise GlassnetError("it is not text, a workbook or a Parquet file; save it as CSV or xlsx")
+        raise GlassnetError("it holds NUL characters, so it is damaged or is not text; save it as CSV UTF-8")
     chosen = "\t" if reading.separator == "tab" else reading.separator
     separator = chosen or _find_separator(content, target)
     if separator == " ":
@@ -43,19 +43,21 @@ def read_delimited(path: Path, target: str, reading: Reading) -> Grid:
     rows = _first_lines(content, separator, len(fields_per_row))
     del content
     note = f"Read as {encoding} text, separated by {SEPARATORS.get(separator, repr(separator))}."
+    if encoding == "cp1252" and not reading.encoding:
+        note += " If its letters look wrong, name its encoding, as in encoding=cp1250."
     cells = [Cells.from_arrow(columns.pop(0), rows) for _ in range(len(columns))]
     return Grid(cells, [note], separator, fields_per_row)
 
 
 def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
+    # Judged by how its words look, even valid UTF-8 is often mistaken: a table has too few of them. With a
+    # sample of one character and no threshold, the library goes by what decodes.
     match = charset_normalizer.from_path(
-        path,
-        cp_isolation=[encoding] if encoding else USUAL_ENCODINGS,
-        threshold=math.inf if encoding else 0.2,  # the user's word holds, however odd the text looks
+        path, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=[encoding] if encoding else ENCODINGS
     ).best()
     if match is None:
         raise GlassnetError(
-            f"it is not {encoding or 'UTF-8, UTF-16 or Western European'} text; "
+            f"it cannot be read as {encoding or 'UTF-8, UTF-16 or Western European'} text; "
             "save it as CSV UTF-8, or name its encoding, as in encoding=cp1251"
         )
     return str(match).encode(), match.encoding.replace("_", "-")
@@ -63,7 +65,7 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
 
 def _sample_records(content: bytes, separator: str) -> list[list[str]]:
     lines = content[:SAMPLE_BYTES].decode(errors="ignore").split("\n")[:200]
-    records = csv.reader((line[:100_000] for line in lines), delimiter=separator, skipinitialspace=True)
+    records = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     return [record for record in records if record]
 
 
@@ -111,7 +113,7 @@ def _split(content: bytes, separator: str) -> tuple[list[pa.ChunkedArray], np.nd
     if not uneven:
         return even.columns, fields_per_row
 
-    records = [next(csv.reader([text[:100_000]], delimiter=separator)) for text in uneven.values()]
+    records = [next(csv.reader([text], delimiter=separator)) for text in uneven.values()]
     fields_per_row[list(uneven)] = [len(record) for record in records]
     check_shape(line_count, fields_per_row.max())
     order = np.argsort(np.concatenate([np.flatnonzero(fields_per_row == width), list(uneven)]))

@@ -15,6 +15,7 @@ from .formats import ColumnFormat
 from .names import find_name
 from .table import Table
 
+MAX_DEVIATIONS = 1e6  # a wild value outside the training rows must not overflow float32
 MAX_LEVELS = 50
 MIN_ROWS_PER_LEVEL = 2
 MIN_ROWS_FOR_CYCLES = 50
@@ -50,7 +51,7 @@ class Quantity:
         values = _as_floats(column)
         missing = np.isnan(values)
         if self.deviation:
-            inputs[0] = (values - self.mean) / self.deviation
+            inputs[0] = np.clip((values - self.mean) / self.deviation, -MAX_DEVIATIONS, MAX_DEVIATIONS)
         for place, wave in enumerate(_waves(values, self.periods)):
             inputs[1 + place] = wave - self.wave_means[place]
         inputs[:, missing] = 0

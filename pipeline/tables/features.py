@@ -5,40 +5,57 @@ import re
 import numpy as np
 import pandas as pd
 
-from .cells import Cells
+from .cells import Cells, matches
 from .conventions import Conventions
-from .formats import ColumnFormat, Kind
-from .inference import infer_format
+from .formats import ColumnFormat, Kind, Values
+from .inference import Column, TooManyCategories, infer_column
 from .limits import MAX_CATEGORIES
 from .names import counted, option
 from .table import ColumnNote
 
-Values = np.ndarray | pd.Categorical
-
 CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|zip|zipcode|postcode|postal.?code)$|^id[\W_]|^(index|unnamed: \d+)$)|[a-z](Id|ID)$"
 )
+# These also name amounts, so they mark a code only where no value repeats.
+SERIAL_NAME = re.compile(r"(?i:(^|[\W_])(no|nr|number|code|key|phone)\.?$|#$)|[a-z](No|Nr|Number|Code)$")
+FIRST_ROW_NUMBERS = (0, 1, 100, 101, 1000, 1001)
+LAST_YEAR = 2100
 DESCRIPTIONS = {"number": "numbers", "date": "dates", "time": "times, in hours"}
 
 
 def read_feature(
     name: str, cells: Cells, conventions: Conventions, forced: Kind | None
-) -> tuple[ColumnNote, tuple[ColumnFormat, Values] | None]:
-    """The column's note, and its format and values unless it is left out."""
-    is_code = CODE_NAME.search(name) and not forced
-    format, remarks = infer_format(name, cells, conventions, "category" if is_code else forced)
-    values = format.parse(cells)
-    if is_code:
-        remarks.append(f"its name says that it is a code; {option('numbers', name)} reads it as numbers")
+) -> tuple[ColumnNote, Column | None]:
+    """The column's note, and the column itself unless it is left out."""
+    is_code = not forced and _is_code(name, cells.sample())
+    as_code = [f"read as codes, unless you give {option('numbers', name)}"] if is_code else []
+    try:
+        kind = "category" if is_code else forced
+        column = infer_column(name, cells, conventions, kind, merge_spellings=not forced)
+    except TooManyCategories as many:
+        reason = f"left out: it has {many.count:,} different values, and the limit is {MAX_CATEGORIES:,}"
+        return ColumnNote(name, "identifier", False, sentence([reason, *many.remarks, *as_code])), None
+    format, values, remarks = column.format, column.values, column.remarks + as_code
     if unusable := _why_unusable(format, values, forced):
-        kind, reason = unusable
-        return ColumnNote(name, kind, False, sentence([f"left out: {reason}", *remarks])), None
-    description = DESCRIPTIONS.get(format.kind, f"{len(format.categories):,} categories")
+        verdict, reason = unusable
+        return ColumnNote(name, verdict, False, sentence([f"left out: {reason}", *remarks])), None
+    description = DESCRIPTIONS.get(format.kind, counted(len(format.categories), "category", "categories"))
     if gaps := int(pd.isna(values).sum()):
         treatment = "kept as a category" if format.kind == "category" else "filled with the training mean"
         remarks.append(f"{counted(gaps, 'missing cell')} {treatment}")
     remarks += suspected_marker(format, values)
-    return ColumnNote(name, format.kind, True, sentence([description, *remarks])), (format, values)
+    return ColumnNote(name, format.kind, True, sentence([description, *remarks])), column
+
+
+def _is_code(name: str, sample: Cells) -> bool:
+    """Whether the column's digits name things, as a postcode's do, rather than measure them."""
+    whole = matches(sample.text, r"^\d+(\.0)?$")
+    if not whole.any() or matches(sample.text, r"^-?\d*[.,]\d*[1-9]\d*$").any():
+        return False
+    if CODE_NAME.search(name) or (SERIAL_NAME.search(name) and len(sample.text.unique()) == len(whole)):
+        return True
+    padded = matches(sample.text, r"^\d{5,}$").all() and matches(sample.text, "^0").any()
+    return bool(padded or matches(sample.text, r"^\d{15,}$").all())
 
 
 def sentence(clauses: list[str]) -> str:
@@ -53,8 +70,6 @@ def _why_unusable(format: ColumnFormat, values: Values, forced: Kind | None) -> 
     if len(present) == len(values) and (present == present[0]).all():
         return "constant", "it is the same in every row"
     distinct = len(format.categories)
-    if distinct > MAX_CATEGORIES:
-        return "identifier", f"it has {distinct:,} different values, and the limit is {MAX_CATEGORIES:,}"
     if forced:
         return None
     if format.kind == "number" and _counts_rows(np.asarray(values)):
@@ -70,8 +85,10 @@ def _why_unusable(format: ColumnFormat, values: Values, forced: Kind | None) -> 
 
 
 def _counts_rows(values: np.ndarray) -> bool:
-    """Whether the values are 0, 1, 2, … or 1, 2, 3, … in any order, with a few gaps where rows were removed."""
-    if not (values.min() in (0, 1) and values.max() <= 1.1 * len(values) and (values % 1 == 0).all()):
+    """Whether the values are 1, 2, 3, … or the like in any order, with a few gaps for removed rows."""
+    # Ages and years also run in steps of one, but start elsewhere.
+    starts_a_count = values.min() in FIRST_ROW_NUMBERS or values.min() > LAST_YEAR
+    if not (starts_a_count and np.ptp(values) <= 1.1 * len(values) and (values % 1 == 0).all()):
         return False
     return len(np.unique(values)) == len(values)
 

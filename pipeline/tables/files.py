@@ -38,6 +38,8 @@ def read_grids(path: Path, target: str, reading: Reading) -> Iterator[Grid]:
             yield _read_parquet(path)
         elif signature and path.suffix.lower() in (".xlsx", ".parquet"):
             raise GlassnetError(f"it is damaged, or is not a {path.suffix} file; save it again")
+        elif signature.startswith(b"<") and path.suffix.lower() == ".xls":
+            raise GlassnetError("it is a web page named .xls; open it in Excel and save it as xlsx")
         elif signature:
             yield read_delimited(path, target, reading)
     except PermissionError:

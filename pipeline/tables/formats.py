@@ -1,7 +1,6 @@
 """How one column's cells become values. Training and prediction both go through `ColumnFormat.parse`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,12 +10,14 @@ import pandas as pd
 
 from ..errors import GlassnetError
 from .cells import Cells
+from .limits import MAX_MAGNITUDE
 from .moments import parse_dates, parse_times
 from .names import fold, option
 from .numerals import parse_numbers
 from .settings import DateOrder, Decimal
 
 Kind = Literal["number", "category", "date", "time"]
+Values = np.ndarray | pd.Categorical
 
 EXCEL_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 ALWAYS_MISSING = ("NA", "N/A", "n.a.", "NaN", "NaT", "<NA>", "Null", "\\N", "?", *EXCEL_ERRORS)
@@ -30,20 +31,14 @@ def spellings(markers: Iterable[str]) -> list[str]:
 
 def category_key(label: str) -> str:
     """The same for every spelling of a category, also after pandas has turned "007" into 7.0."""
-    key = fold(label)
-    if re.fullmatch(r"-?\d+(\.\d+)?", key):
-        key = re.sub(r"^0+(?=\d)", "", key)
-        return key.rstrip("0").rstrip(".") if "." in key else key
-    return key
+    return re.sub(r"^(-?)0*(\d+)(?:[.,]00?)?$", r"\1\2", fold(label))
 
 
-def category_labels(cells: Cells) -> list[str]:
-    """Each category once, in its most common spelling."""
-    distinct, places = cells.distinct()
-    counts = np.bincount(places[places >= 0], minlength=len(distinct))
+def category_labels(cells: Cells, *, merge: bool) -> list[str]:
+    """The categories in order. With `merge`, each stands once, in its most common spelling."""
     labels: dict[str, str] = {}
-    for label, _ in Counter(dict(zip(distinct.to_pylist(), counts, strict=True))).most_common():
-        labels.setdefault(category_key(label), label)
+    for found in sorted(cells.text.drop_null().value_counts().to_pylist(), key=lambda each: -each["counts"]):
+        labels.setdefault(category_key(found["values"]) if merge else found["values"], found["values"])
     # Padding the digits puts 9 before 10.
     return [labels[key] for key in sorted(labels, key=lambda key: re.sub(r"\d+", _padded, key))]
 
@@ -69,12 +64,12 @@ class ColumnFormat:
             return parse_numbers(cells, self.decimal, self.unit)
         return parse_dates(cells, self.date_order) if self.kind == "date" else parse_times(cells)
 
-    def parse(self, cells: Cells) -> np.ndarray | pd.Categorical:
-        """The column's values. A cell that is neither a value nor marked as missing is refused."""
+    def parse(self, cells: Cells) -> Values:
         cells = cells.without(self.missing)
-        if self.kind == "category":
-            return self._categorical(cells)
-        values = self.read(cells)
+        return self._categorical(cells) if self.kind == "category" else self.checked(cells, self.read(cells))
+
+    def checked(self, cells: Cells, values: np.ndarray) -> np.ndarray:
+        """What `read` gave, without the numbers that mark a gap. A filled cell with no value is refused."""
         if (unread := cells.filled & pd.isna(values)).any():
             raise GlassnetError(
                 f'column "{self.name}" holds {self.kind}s, but also {cells.quote(unread)}; correct the cell, '
@@ -82,18 +77,21 @@ class ColumnFormat:
             )
         if self.kind == "number":
             values[np.isin(values, self.missing_numbers)] = np.nan
-            if (infinite := np.isinf(values)).any():
+            if (huge := np.abs(values) > MAX_MAGNITUDE).any():
                 raise GlassnetError(
-                    f'column "{self.name}" has an infinite value, {cells.quote(infinite)}; '
-                    f"correct the cell, or give {option('missing', cells.first(infinite))}"
+                    f'column "{self.name}" has a value that is infinite or beyond {MAX_MAGNITUDE:g}, '
+                    f"{cells.quote(huge)}; correct the cell, or give {option('missing', cells.first(huge))}"
                 )
         return values
 
     def _categorical(self, cells: Cells) -> pd.Categorical:
-        """Categories that the table did not have follow its own."""
-        known = {category_key(label): label for label in self.categories}
+        """An exact spelling wins over a like one. Categories that the table did not have follow its own."""
+        exact = set(self.categories)
+        alike = {category_key(label): label for label in self.categories}
         distinct, places = cells.distinct()
-        labels = [known.setdefault(category_key(label), label) for label in distinct.to_pylist()]
-        categories = pd.Index(list(known.values()), dtype="str")
+        labels = [
+            text if text in exact else alike.get(category_key(text), text) for text in distinct.tolist()
+        ]
+        categories = pd.Index(list(dict.fromkeys([*self.categories, *labels])), dtype="str")
         codes = np.append(categories.get_indexer(pd.Index(labels, dtype="str")), -1)[places]
         return pd.Categorical.from_codes(codes, categories)

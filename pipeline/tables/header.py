@@ -13,8 +13,9 @@ SEARCHED_ROWS = 100
 VALUE = re.compile(r"\W*\d[\d\WT]*([eE][-+]?\d+)?\W*")  # a number, date or time, in any convention
 
 
-def find_header(grid: Grid, filled: np.ndarray, target: str, header_row: int | None) -> int:
-    """The header's place in the grid. `filled` counts the filled cells of each row."""
+def find_header(grid: Grid, target: str, header_row: int | None) -> int:
+    """The header's place in the grid."""
+    filled = grid.filled
     if header_row is not None:
         if header_row not in grid.rows[filled > 0]:
             raise GlassnetError(f"header_row={header_row} is empty; give the row that holds the column names")

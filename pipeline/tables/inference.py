@@ -1,7 +1,7 @@
 """Deciding what a column holds."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,58 +11,100 @@ import pyarrow.compute as pc
 from ..errors import GlassnetError
 from .cells import Cells, matches
 from .conventions import Conventions
-from .formats import ALWAYS_MISSING, MISSING_VALUES, ColumnFormat, Kind, category_labels, spellings
+from .formats import (
+    ALWAYS_MISSING,
+    MISSING_VALUES,
+    ColumnFormat,
+    Kind,
+    Values,
+    category_key,
+    category_labels,
+    spellings,
+)
+from .limits import MAX_CATEGORIES
 from .moments import FIRST_SHORT_YEAR, SHORT_YEAR, parse_dates, parse_times
 from .names import counted, option
-from .numerals import CURRENCY, MARKS, parse_numbers, shared_unit
+from .numerals import CURRENCY, NUMBER_AND_UNIT, parse_numbers, shared_unit
 
 FEW_VALUES = 10
 FEW_STRAYS = 3
+DIGIT = r"\pN"  # of any script
 DATE_NAME = re.compile(r"date|datum|day|time|dob|_at$", re.IGNORECASE)
 
 
-def infer_format(
-    name: str, cells: Cells, conventions: Conventions, forced: Kind | None
-) -> tuple[ColumnFormat, list[str]]:
-    """The column's format, and remarks on whatever in it the user might not expect."""
+@dataclass(frozen=True)
+class Column:
+    format: ColumnFormat
+    values: Values
+    remarks: list[str]  # on whatever the user might not expect
+
+
+class TooManyCategories(Exception):
+    """Raised before the labels are sorted and merged, which would take long."""
+
+    def __init__(self, count: int, remarks: list[str]) -> None:
+        self.count, self.remarks = count, remarks
+
+
+def infer_column(
+    name: str, cells: Cells, conventions: Conventions, forced: Kind | None, *, merge_spellings: bool
+) -> Column:
     markers = conventions.reading.missing
-    as_text = ColumnFormat(name, "category", spellings([*ALWAYS_MISSING, *markers]))
     missing = spellings([*ALWAYS_MISSING, *MISSING_VALUES, *markers])
     present = cells.without(missing)
     kind = forced or _likely_kind(name, present.sample())
+    if kind == "category":
+        remarks = [] if forced else _remarks_on_units(present.sample())
+        return _categories(name, cells, markers, remarks, merge_spellings)
+
+    format = _value_format(ColumnFormat(name, kind, missing), present, conventions)
+    values = format.read(present)
+    strays = present.filled & pd.isna(values)
+    if strays.any() and not forced and not _are_slips(kind, present, values, strays):
+        remarks = [f"mixes {kind}s with text such as {present.quote(strays)}"]
+        remarks += [f"{option('numbers', name)} reads such text as missing"] if kind == "number" else []
+        return _categories(name, cells, markers, remarks, merge_spellings)
+
+    # A word says that the value is unknown. A cell with digits ("<5", "1O") has a value that would be lost,
+    # so it stays, to be refused.
+    words = strays if forced or not strays.any() else strays & ~matches(present.text, DIGIT)
     remarks = []
-    if kind != "category":
-        format = _value_format(ColumnFormat(name, kind, missing), present, conventions)
-        values = format.read(present)
-        strays = present.filled & pd.isna(values)
-        if forced or not strays.any() or _are_slips(present, values, strays):
-            # A word says that the value is unknown. A cell with digits ("<5", "1O") has a value that would
-            # be lost, so it stays for `parse` to refuse.
-            words = strays if forced or not strays.any() else strays & ~matches(present.text, r"\d")
-            if words.any():
-                format = replace(format, missing=missing + present.text.filter(words).unique().to_pylist())
-                remarks.append(
-                    f"{counted(words.sum(), 'cell')} without a {kind}, such as {present.quote(words)}, "
-                    "read as missing"
-                )
-            return format, remarks + _remarks_on_marks(format, present, values)
-        remarks.append(f"mixes {kind}s with text such as {present.quote(strays)}")
-        if kind == "number":
-            remarks.append(f"{option('numbers', name)} reads such text as missing")
-    cells = cells.without(as_text.missing)
-    labels = category_labels(cells)
-    if merged := pc.count_distinct(cells.text).as_py() - len(labels):
-        remarks.append(f"{counted(merged, 'spelling')} merged with others that differ in case or spacing")
-    return replace(as_text, categories=labels), remarks
+    if words.any():
+        count = counted(words.sum(), "cell")
+        remarks = [f"{count} without a {kind}, such as {present.quote(words)}, read as missing"]
+        format = replace(format, missing=missing + present.text.filter(words).unique().to_pylist())
+        present = present.without(format.missing)
+    values = format.checked(present, values)
+    return Column(format, values, remarks + _remarks_on_marks(format, present, values))
+
+
+def _categories(name: str, cells: Cells, markers: list[str], remarks: list[str], merge: bool) -> Column:
+    missing = spellings([*ALWAYS_MISSING, *markers])
+    texts = cells.without(missing).text.unique().drop_null()
+    if len(texts) > MAX_CATEGORIES:
+        raise TooManyCategories(len(texts), remarks)
+    marker_keys = set(map(category_key, markers))
+    marked = [text for text in texts.to_pylist() if category_key(text) in marker_keys]
+    labels = category_labels(cells.without(missing + marked), merge=merge)
+    if merged := len(texts) - len(marked) - len(labels):
+        remarks = [
+            *remarks,
+            f"{counted(merged, 'spelling')} merged with others that differ in case or spacing",
+            f"{option('categories', name)} keeps them apart",
+        ]
+    format = ColumnFormat(name, "category", missing + marked, categories=labels)
+    return Column(format, format.parse(cells), remarks)
 
 
 def _likely_kind(name: str, sample: Cells) -> Kind:
-    if not matches(sample.text, r"\d").any():
+    if not matches(sample.text, r"[\d０-９]").any():
         return "category"
     unit = shared_unit(sample)
     if unit and (pc.count_distinct(sample.text).as_py() <= FEW_VALUES or unit.lower() in ("am", "pm")):
         unit = ""  # "4G" and "5G" are names
-    numbers = np.logical_or(*(~np.isnan(parse_numbers(sample, mark, unit)) for mark in MARKS))
+    numbers = ~np.isnan(parse_numbers(sample, "point", unit))
+    if not numbers.all():
+        numbers |= ~np.isnan(parse_numbers(sample, "comma", unit))
     compact_dates = DATE_NAME.search(name) and matches(sample.text, r"^(19|20)\d\d[01]\d[0-3]\d$").all()
     if numbers.all() and not compact_dates:
         return "number"
@@ -73,7 +115,7 @@ def _likely_kind(name: str, sample: Cells) -> Kind:
     }
     kind = max(found, key=lambda kind: found[kind].sum())
     values, others = (len(sample.text.filter(side).unique()) for side in (found[kind], ~found[kind]))
-    return kind if found[kind].mean() >= 0.5 or (values > FEW_VALUES and others <= FEW_STRAYS) else "category"
+    return kind if found[kind].mean() >= 0.5 or others <= FEW_STRAYS < values else "category"
 
 
 def _value_format(format: ColumnFormat, cells: Cells, conventions: Conventions) -> ColumnFormat:
@@ -93,11 +135,11 @@ def _value_format(format: ColumnFormat, cells: Cells, conventions: Conventions) 
     )
 
 
-def _are_slips(cells: Cells, values: np.ndarray, strays: np.ndarray) -> bool:
+def _are_slips(kind: Kind, cells: Cells, values: np.ndarray, strays: np.ndarray) -> bool:
     """Whether the cells that are not values are exceptions, rather than categories or codes."""
     stray_text = cells.text.filter(strays)
     kinds_of_stray = len(stray_text.unique())
-    if len(pd.unique(values[~pd.isna(values)])) <= FEW_VALUES:  # as in 1, 2, 3, "more"
+    if kind != "date" and len(pd.unique(values[~pd.isna(values)])) <= FEW_VALUES:  # as in 1, 2, 3, "more"
         return (
             strays.sum() <= max(1, 0.02 * cells.filled.sum()) or strays.sum() == kinds_of_stray <= FEW_STRAYS
         )
@@ -117,9 +159,9 @@ def _remarks_on_marks(format: ColumnFormat, cells: Cells, values: np.ndarray) ->
         return [f"two-digit years read as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}"]
     if format.kind != "number":
         return []
-    remarks = ["decimal comma"] if format.decimal == "comma" else []
+    remarks = ["decimal comma"] if format.decimal == "comma" and matches(cells.text, ",").any() else []
     remarks += [f'in "{format.unit}"'] if format.unit else []
-    if _is_plain(cells.text):
+    if cells.is_plain:
         return remarks
     read = np.isfinite(values)
     signs = pc.struct_field(pc.extract_regex(cells.text, f"(?P<sign>%|{CURRENCY})"), "sign")
@@ -138,6 +180,9 @@ def _remarks_on_marks(format: ColumnFormat, cells: Cells, values: np.ndarray) ->
     return [*remarks, "percentages read as fractions, 45% as 0.45" if sign == "%" else f"in {sign}"]
 
 
-def _is_plain(text: pa.Array) -> bool:
-    """Whether a column has digits and punctuation only. One look at its bytes is faster than one per cell."""
-    return not bytes(text.buffers()[2] or b"").translate(None, b"0123456789.,+-eE")
+def _remarks_on_units(sample: Cells) -> list[str]:
+    """On categories such as "72 kg" and "150 lb", or "900K" and "1.2M"."""
+    texts = sample.text.unique()
+    if len(texts) > FEW_VALUES and matches(texts, NUMBER_AND_UNIT).mean() > 0.5:
+        return [f'if cells such as "{texts[0]}" are amounts, write them all in one unit']
+    return []

@@ -1,6 +1,7 @@
 """Dates and times of day as people write them."""
 
 import re
+from contextlib import suppress
 from typing import get_args
 
 import numpy as np
@@ -20,7 +21,7 @@ MONTHS = {
 }
 
 CLOCK = (
-    r"(?P<hour>\d{1,3})(?:[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?))?)?"
+    r"(?P<hour>\d{1,6})(?:[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:[.,]\d+)?))?)?"
     r" ?(?P<half>[ap]?)(?:\.?m\.?)?"
 )
 ZONE = r" ?(?:z|utc|gmt)?(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
@@ -53,8 +54,9 @@ def _hours(parts: dict[str, pa.Array], default: float) -> np.ndarray:
 def parse_times(cells: Cells) -> np.ndarray:
     """Hours since midnight: NaN where a cell is empty or is not a time."""
     distinct, places = cells.distinct()
-    clocklike = matches(distinct, r"(?i)^\d+(?::\d\d|\.\d\d\.\d\d$|(?:\.\d\d)?\p{Zs}?[ap]\.?m)")
-    hours = np.where(clocklike, _hours(_parts(distinct, f"^{CLOCK}$"), np.nan), np.nan)
+    sign = np.where(matches(distinct, "^-"), -1, 1)  # of a duration
+    clocklike = matches(distinct, r"(?i)^-?\d+(?::\d\d|\.\d\d\.\d\d$|(?:\.\d\d)?\p{Zs}?[ap]\.?m)")
+    hours = np.where(clocklike, sign * _hours(_parts(distinct, f"^-?{CLOCK}$"), np.nan), np.nan)
     return np.append(hours, np.nan)[places]
 
 
@@ -63,8 +65,12 @@ def parse_dates(cells: Cells, order: DateOrder) -> np.ndarray:
 
     `order` settles only what a cell leaves open: a month's name or a leading four-digit year overrules it.
     """
+    with suppress(pa.ArrowInvalid):  # most columns are in ISO 8601
+        return cells.text.cast(pa.timestamp("ms")).to_numpy(zero_copy_only=False, writable=True)
     distinct, places = cells.distinct()
-    parts = _parts(pc.replace_substring_regex(distinct, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"), DATE)
+    for year_first in (r"^(\d{4})(\d\d)(\d\d)$", r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]"):
+        distinct = pc.replace_substring_regex(distinct, year_first, r"\1-\2-\3")
+    parts = _parts(distinct, DATE)
     year, month, day = _calendar(parts, order)
     zone = _number(parts["zone_hour"], 0)
     hours = _hours(parts, 0)

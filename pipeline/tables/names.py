@@ -34,5 +34,5 @@ def option(key: str, value: str) -> str:
     return f"'{key}={json.dumps(value, ensure_ascii=False)}'"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

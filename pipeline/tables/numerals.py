@@ -1,5 +1,8 @@
 """Numbers as people write them: decimal commas, thousands marks, signs, currencies and percentages."""
 
+import re
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,6 +11,7 @@ from .cells import NO_TEXT, Cells, matches
 from .settings import Decimal
 
 CURRENCY = r"(?:(?:US|R|[AC])?\p{Sc}|EUR|USD|GBP|CHF|kr\.?|zł|Kč)"
+NUMBER_AND_UNIT = r"^[-+−]?[\d.,]*\d ?(?P<unit>[^\d\s.,]{1,8})$"
 MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}  # decimal, thousands
 
 
@@ -23,11 +27,11 @@ def _grammar(decimal: Decimal) -> str:
 
 def parse_numbers(cells: Cells, decimal: Decimal, unit: str = "") -> np.ndarray:
     """The cells' values: NaN where a cell is empty or is not a number."""
-    if decimal == "point" or cells.stored_as_number.all():
-        try:
-            return _floats(cells.text)
-        except pa.ArrowInvalid:
-            pass
+    plain = cells.text
+    if decimal == "comma" and not cells.stored_as_number.all():
+        plain = pc.replace_substring(pc.replace_substring(plain, ".", "_"), ",", ".")
+    with suppress(pa.ArrowInvalid):  # most columns need no more than this
+        return _floats(plain)
     distinct, places = cells.distinct()
     values = np.append(_parse_texts(distinct, decimal, unit), np.nan)[places]
     if decimal == "comma" and cells.stored_as_number.any():
@@ -53,6 +57,7 @@ def _parse_texts(text: pa.Array, decimal: Decimal, unit: str) -> np.ndarray:
 
 def _bare(text: pa.Array, unit: str) -> pa.Array:
     """The sign and the digits, without what is written around them."""
+    text = pc.if_else(pc.match_substring_regex(text, "[０-９]"), pc.utf8_normalize(text, "NFKC"), text)
     for pattern, replacement in (
         (r"\p{Zs}+", " "),
         ("[−–]", "-"),
@@ -71,9 +76,12 @@ def _bare(text: pa.Array, unit: str) -> pa.Array:
 
 def shared_unit(cells: Cells) -> str:
     """The unit that follows the number in every cell, as in "72 kg", if there is one."""
-    parts = pc.extract_regex(cells.text, r"^[-+−]?[\d.,]*\d ?(?P<unit>[\pL°][\pL°/²³]{0,7})$")
-    units = pc.struct_field(parts, "unit").unique().drop_null()
-    return units[0].as_py() if len(units) == 1 and parts.null_count < len(parts) / 10 else ""
+    if cells.is_plain:
+        return ""
+    parts = pc.extract_regex(cells.text, NUMBER_AND_UNIT)
+    units = pc.struct_field(parts, "unit").unique().drop_null().to_pylist()
+    shared = len(units) == 1 and parts.null_count < len(parts) / 10
+    return units[0] if shared and re.match(r"[^\W_]|°", units[0]) else ""
 
 
 def proven_decimal(cells: Cells) -> Decimal | None:

@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import GlassnetError
+from ..errors import GlassnetError, suggestion
 from .cells import Cells, Grid
 from .conventions import Conventions
 from .features import read_feature
 from .files import read_grids
 from .formats import Kind
-from .layout import Layout, find_layout
+from .header import VALUE
+from .layout import Header, find_rows, read_header
 from .names import find_name, fold, option
 from .settings import Reading
 from .table import ColumnNote, Table
@@ -21,32 +22,36 @@ from .target import read_target
 def read_table(path: Path, target: str, reading: Reading) -> Table:
     """Read an xlsx, xls, csv, tsv, txt or Parquet file, to predict the column named `target`."""
     try:
-        grid, layout = _find_table(path, target, reading)
-        return _type_columns(grid, layout, target, reading)
+        grid, header = _find_table(path, target, reading)
+        return _type_columns(grid, header, target, reading)
     except GlassnetError as error:
         raise GlassnetError(f"{path.name}: {error}") from error
 
 
-def _find_table(path: Path, target: str, reading: Reading) -> tuple[Grid, Layout]:
+def _find_table(path: Path, target: str, reading: Reading) -> tuple[Grid, Header]:
     """The first sheet that has the target."""
     names: list[str] = []
+    how_read = ""
     problem = GlassnetError("it is empty")
     for grid in read_grids(path, target, reading):
         try:
-            layout = find_layout(grid, target, reading.header_row)
+            header = read_header(grid, target, reading.header_row)
         except GlassnetError as error:
             problem = error
             continue
-        if fold(target) in map(fold, layout.names):
-            return grid, layout
-        names += filter(None, layout.names)
+        if fold(target) in map(fold, header.names):
+            return grid, header
+        names += [name[:80] for name in header.names if name]
+        how_read = f" ({grid.notes[0]})" if grid.separator else ""
+    if names and all(map(VALUE.fullmatch, names)):
+        raise GlassnetError(f'no column "{target}": the first row holds numbers; add a row of column names')
     if names:
-        find_name(target, names)
+        raise GlassnetError(f'no column "{target}"; {suggestion(target, names)}{how_read}')
     raise problem
 
 
-def _type_columns(grid: Grid, layout: Layout, target_name: str, reading: Reading) -> Table:
-    names = layout.names
+def _type_columns(grid: Grid, header: Header, target_name: str, reading: Reading) -> Table:
+    names, rows = header.names, find_rows(grid, header)
     known_names = [name for name in names if name]
 
     def named(wanted: list[str]) -> list[str]:
@@ -59,11 +64,11 @@ def _type_columns(grid: Grid, layout: Layout, target_name: str, reading: Reading
     forced: dict[str, Kind] = dict.fromkeys(named(reading.numbers), "number")
     forced |= dict.fromkeys(named(reading.categories), "category")
 
-    conventions = Conventions(grid.columns, layout.data, grid.separator, reading)
+    conventions = Conventions(grid.columns, rows.data, grid.separator, reading)
     target_place = names.index(target_name)
-    target_cells = grid.columns[target_place].take(layout.data)
+    target_cells = grid.columns[target_place].take(rows.data)
     target = read_target(target_name, target_cells, conventions, forced.get(target_name))
-    kept = layout.data[target.known]
+    kept = rows.data[target.known]
     target_text = grid.columns[target_place].text.take(kept)
 
     notes, formats, features = [], [], {}
@@ -77,20 +82,20 @@ def _type_columns(grid: Grid, layout: Layout, target_name: str, reading: Reading
             notes.append(ColumnNote(name, "dropped", False, "Left out, as asked."))
         elif cells.text.equals(target_text):
             notes.append(ColumnNote(name, "target", False, "Left out: it is a copy of the target."))
-        elif layout.header[place] == layout.header[target_place]:
+        elif header.texts[place] == header.texts[target_place]:
             raise GlassnetError(
-                f'two different columns are named "{layout.header[place]}"; '
+                f'two different columns are named "{header.texts[place]}"; '
                 f"rename one, or leave this one out with {option('drop', name)}"
             )
         else:
             note, feature = read_feature(name, cells, conventions, forced.get(name))
             notes.append(note)
             if feature:
-                format, features[name] = feature
-                formats.append(format)
+                features[name] = feature.values
+                formats.append(feature.format)
     if not features:
         reasons = "".join(f' "{note.name}": {note.note}' for note in notes[:6] if note is not target.note)
-        raise GlassnetError(f'no column is left to predict "{target_name}" from.{reasons}')
+        raise GlassnetError(f'no column is left to predict "{target_name}" from; add one.{reasons}')
 
     unknown = {"missing target": int(np.sum(~target.known))} if not target.known.all() else {}
     return Table(
@@ -102,8 +107,8 @@ def _type_columns(grid: Grid, layout: Layout, target_name: str, reading: Reading
         source_rows=grid.rows[kept],
         formats=formats,
         columns=notes,
-        left_out=layout.left_out | unknown,
-        notes=grid.notes + layout.notes,
+        left_out=rows.left_out | unknown,
+        notes=grid.notes + rows.notes,
     )
 
 

@@ -17,7 +17,7 @@ class Split:
 
 
 def split_rows(table: Table, *, test_fraction: float, seed: int) -> Split:
-    """A random split whose sizes do not depend on the seed. Each class keeps its share, and a training row."""
+    """A random split of the same sizes for every seed. Each class keeps its share, and a training row."""
     row_count = len(table.targets)
     groups = table.targets if table.task == "classification" else np.zeros(row_count, int)
     sizes = np.bincount(groups)

@@ -12,7 +12,7 @@ from .cells import Cells
 from .conventions import Conventions
 from .features import sentence, suspected_marker
 from .formats import Kind
-from .inference import FEW_VALUES, infer_format
+from .inference import FEW_VALUES, TooManyCategories, infer_column
 from .limits import MAX_CLASSES, MIN_ROWS
 from .names import counted
 from .table import ColumnNote
@@ -31,18 +31,20 @@ class Target:
 
 def read_target(name: str, cells: Cells, conventions: Conventions, forced: Kind | None) -> Target:
     task = conventions.reading.task
-    if task == "classification":
-        forced = "category"
-    format, remarks = infer_format(name, cells, conventions, forced)
-    values = format.parse(cells)
+    try:
+        kind = "category" if task == "classification" else forced
+        column = infer_column(name, cells, conventions, kind, merge_spellings=not forced)
+    except TooManyCategories as many:
+        raise _too_many_classes(name, many.count, len(cells.rows), many.remarks) from None
+    format, values, remarks = column.format, column.values, column.remarks
     known = ~np.asarray(pd.isna(values))
     _check_enough(name, known)
     if format.kind == "date":
         raise GlassnetError(f'the target "{name}" holds dates; choose a column of numbers or classes')
     if format.kind == "category" and task == "regression":
         raise GlassnetError(
-            f'task=regression needs numbers, but the target "{name}" holds text'
-            + (f" and {remarks[0]}" if remarks else f" such as {cells.quote(known)}")
+            f'task=regression needs numbers, but the target "{name}" holds text; '
+            + "; ".join(remarks or [f"one cell is {cells.quote(known)}"])
             + "; correct the cells, or give task=classification"
         )
     if format.kind == "category":
@@ -79,11 +81,7 @@ def _classification(name: str, labels: pd.Categorical, known: np.ndarray, remark
     if len(classes) == 1:
         raise GlassnetError(f'the target "{name}" has a single class, "{classes[0]}"; it needs two or more')
     if len(classes) > min(MAX_CLASSES, len(labels) / 2):
-        raise GlassnetError(
-            f'the target "{name}" has {len(classes):,} classes in {len(labels):,} rows, and the limit is '
-            f"{MAX_CLASSES}, with two rows a class on average; merge rare classes, or choose another target"
-            + "".join(f"; it {remark}" for remark in remarks[:1] if remark.startswith("mixes"))
-        )
+        raise _too_many_classes(name, len(classes), len(labels), remarks)
     codes = labels.codes.astype(np.int64)
     if (counts := np.bincount(codes)).min() == 1:
         remarks = [
@@ -92,3 +90,11 @@ def _classification(name: str, labels: pd.Categorical, known: np.ndarray, remark
         ]
     note = sentence([f"the target, with {len(classes)} classes", *remarks])
     return Target("classification", codes, known, classes, ColumnNote(name, "target", False, note))
+
+
+def _too_many_classes(name: str, classes: int, rows: int, remarks: list[str]) -> GlassnetError:
+    return GlassnetError(
+        f'the target "{name}" has {classes:,} classes in {rows:,} rows, and the limit is {MAX_CLASSES}, '
+        "with two rows a class on average; "
+        + "; ".join([*remarks, "merge rare classes, or choose another target"])
+    )

@@ -17,12 +17,9 @@ MAX_EMPTY_CELLS = 5_000_000
 SMALLER = "save the table as CSV or Parquet"
 
 # Cells that close themselves hold a format and no value, and cost nothing.
-FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)??r\s*=\s*["']([A-Za-z]+)(\d+)[^>]*(?<!/)>""")
-SHARED_CELL = re.compile(rb"""t=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d+)""")
+FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+SHARED_CELL = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d+)')
 SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s>/]")
-ROW_START = re.compile(rb"<(?:\w+:)?row[\s>]")
-CELL_START = re.compile(rb"<(?:\w+:)?c[\s>/]")
-ROW_NUMBER = re.compile(rb"""<(?:\w+:)?row\s(?:[^>]*?\s)??r\s*=\s*["'](\d+)""")
 
 
 def check_workbook_size(path: Path) -> None:
@@ -39,7 +36,7 @@ def check_workbook_size(path: Path) -> None:
             for string in SHARED_STRING.split(chunk)[1:]
         ]
         for part in parts:
-            if part.filename.lower().endswith(".xml") and "calcChain" not in part.filename:
+            if "worksheets/" in part.filename.lower():
                 _check_sheet(_chunks(archive, part, b"row>"), string_bytes)
 
 
@@ -63,12 +60,6 @@ def _check_sheet(chunks: Iterator[bytes], string_bytes: list[int]) -> None:
             height = max(height, *map(int, set(numbers)))
             width = max(width, *map(_column_number, set(letters)))
             filled += len(addresses)
-        if b"c><v" in chunk or b"<c t=" in chunk or not addresses:  # cells may leave out their address
-            counts = [len(CELL_START.findall(row)) for row in ROW_START.split(chunk) if b"</" in row]
-            if any(counts) and (b"v>" in chunk or b"is>" in chunk):
-                height = max([height + len(counts) * (not addresses), *map(int, ROW_NUMBER.findall(chunk))])
-                width = max(width, *counts)
-                filled += sum(counts)
         places = map(int, SHARED_CELL.findall(chunk))
         text_bytes += sum(string_bytes[place] for place in places if place < len(string_bytes))
         check_limit(text_bytes, MAX_UNPACKED_BYTES, "bytes of text or more", SMALLER)
@@ -81,4 +72,4 @@ def _check_sheet(chunks: Iterator[bytes], string_bytes: list[int]) -> None:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters.upper())))
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
