@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
 from numbers import Number
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -48,15 +49,15 @@ class Cells:
 
     @classmethod
     def from_objects(cls, values: Sequence[Any], rows: np.ndarray) -> "Cells":
-        objects = np.fromiter(values, object, len(values))
+        objects, types = (np.fromiter(each, object, len(values)) for each in (values, map(type, values)))
         # Most of a sheet is floats, which Arrow spells many times faster than Python does.
-        is_float = np.fromiter(map(type, values), object, len(values)) == float  # noqa: E721
-        floats = _spell_numbers(pa.array(np.where(is_float, objects, 0.0).astype(float)))
-        others = objects[~is_float]
-        spelled = pa.array([_spell(value) for value in others], pa.string())
+        is_float, is_empty = np.equal(types, np.array(float)), np.equal(types, np.array(NoneType))
+        floats = _spell_numbers(pa.array(np.where(is_float, objects, 0.0).astype(float), mask=is_empty))
+        is_other = ~is_float & ~is_empty
+        spelled = pa.array([_spell(value) for value in objects[is_other]], pa.string())
         numeric = is_float.copy()
-        numeric[~is_float] = [isinstance(value, Number) for value in others]
-        cells = cls.from_arrow(pc.replace_with_mask(floats, ~is_float, spelled), rows)
+        numeric[is_other] = [isinstance(value, Number) for value in objects[is_other]]
+        cells = cls.from_arrow(pc.replace_with_mask(floats, is_other, spelled), rows)
         return replace(cells, stored_as_number=numeric)
 
     @classmethod
@@ -110,11 +111,11 @@ def _spell_numbers(numbers: pa.Array) -> pa.Array:
     return text
 
 
-def _spell(value: Any) -> str | None:
+def _spell(value: Any) -> str:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    return None if value is None else str(value)
+    return str(value)
 
 
 @dataclass(frozen=True)

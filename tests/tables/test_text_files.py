@@ -40,9 +40,9 @@ def test_a_named_encoding(read, flats, encoding, city):
     assert read(content, encoding=encoding).features["city"][0] == city
 
 
-def test_another_script_needs_its_encoding_named(read, flats):
+def test_another_script_needs_its_encoding_named(read):
     with pytest.raises(GlassnetError, match=r"Read as cp1252 .* name its encoding"):
-        read(flats.rename(columns={"price": "цена"}).to_csv(index=False).encode("cp1251"), "цена")
+        read("город,цена\nМосква,1\n".encode("cp1251"), "цена")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "klingon"])
