@@ -56,7 +56,7 @@ def read_target(name: str, cells: Cells, conventions: Conventions, forced: Kind 
         raise GlassnetError(f'the target "{name}" is {distinct[0]:g} in every row; choose one that varies')
     if task == "auto" and not forced and (distinct % 1 == 0).all():
         if len(distinct) == 2 or (CLASS_NAME.search(name) and len(distinct) <= MAX_CLASSES):
-            labels = pd.Categorical(numbers).rename_categories([str(int(value)) for value in distinct])
+            labels = pd.Categorical(numbers).rename_categories(lambda value: str(int(value)))
             return _classification(name, labels, known, [*remarks, "task=regression reads them as amounts"])
         if len(distinct) <= FEW_VALUES:
             remarks.append(f"if its {len(distinct)} values are classes, give task=classification")

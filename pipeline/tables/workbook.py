@@ -51,7 +51,14 @@ def _fill(sheet: Worksheet, frame: pd.DataFrame, bold: Format) -> None:
         longest = max(len(str(value)) for value in [name, *shown])
         sheet.set_column(place, place, min(max(longest + 2, 12), 60))
         for row, (value, known) in enumerate(zip(column.tolist(), column.notna(), strict=True), start=1):
-            if isinstance(value, str) or (known and value in (math.inf, -math.inf)):
+            if known and _needs_text(value):
                 sheet.write_string(row, place, str(value))
             elif known:
                 sheet.write(row, place, value)
+
+
+def _needs_text(value: object) -> bool:
+    """Excel has no infinity, and no dates before 1900."""
+    if isinstance(value, datetime):
+        return value.year < 1900
+    return isinstance(value, str) or value in (math.inf, -math.inf)

@@ -42,11 +42,13 @@ def test_text_is_written_as_text(awkward, tmp_path):
 
 
 def test_values_keep_their_types(tmp_path):
-    day = pd.Timestamp("2024-02-29 12:30")
-    frame = pd.DataFrame({"x": [1.5, np.nan, -np.inf], "n": [1, 2, 3], "day": [day, None, day]})
+    day, early = pd.Timestamp("2024-02-29 12:30"), "1850-01-01 00:00:00"
+    frame = pd.DataFrame(
+        {"x": [1.5, np.nan, -np.inf], "n": [1, 2, 3], "day": [day, None, pd.Timestamp(early)]}
+    )
     write_workbook(tmp_path / "a.xlsx", {"a": frame})
     rows = list(openpyxl.load_workbook(tmp_path / "a.xlsx")["a"].values)
-    assert rows == [("x", "n", "day"), (1.5, 1, day), (None, 2, None), ("-inf", 3, day)]
+    assert rows == [("x", "n", "day"), (1.5, 1, day), (None, 2, None), ("-inf", 3, early)]
 
 
 def test_sheet_names_become_ones_that_excel_allows(flats, tmp_path):
