@@ -9,8 +9,15 @@ from ..errors import GlassnetError
 from ..files import whole_file
 from ..workspace import LIBRARY, SHIPPED, WORKSPACE, source_files
 
-# For the first commit, which `dvc exp` needs, when git does not know who the user is.
-STAND_IN = ["-c", "user.name=glassnet init", "-c", "user.email=glassnet@localhost"]
+# `dvc exp` commits, and so needs a name. The includes let one that the user sets later win over it.
+STAND_IN = """\
+[user]
+    name = glassnet workspace
+    email = glassnet@localhost
+[include]
+    path = ~/.config/git/config
+    path = ~/.gitconfig
+"""
 
 
 def run(folder: Path) -> None:
@@ -28,13 +35,20 @@ def run(folder: Path) -> None:
             shutil.copyfile(source, draft)
 
     if not (folder / ".git").exists():
-        known = _git(folder, "-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").returncode == 0
-        commit = [*([] if known else STAND_IN), "commit", "--message=Start a glassnet workspace"]
-        for command in ["init"], ["add", "--force", *map(str, sources)], commit:
-            if (git := _git(folder, *command)).returncode:
-                raise GlassnetError(f"git failed in {folder}: {git.stderr.strip()}")
+        _start_repository(folder, [str(name) for name in sources])
     print(f"The workspace is ready. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
 
 
-def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True, check=False)
+def _start_repository(folder: Path, files: list[str]) -> None:
+    def git(*words: str, must_succeed: bool = True) -> bool:
+        result = subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True, check=False)
+        if result.returncode and must_succeed:
+            raise GlassnetError(f"git failed in {folder}: {result.stderr.strip()}")
+        return not result.returncode
+
+    git("init")
+    if not all(git("config", f"user.{key}", must_succeed=False) for key in ("name", "email")):
+        with (folder / ".git/config").open("a", encoding="utf-8") as config:
+            config.write(STAND_IN)
+    git("add", "--force", *files)
+    git("commit", "--message=Start a glassnet workspace")

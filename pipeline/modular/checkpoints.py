@@ -5,12 +5,12 @@ import pickle
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import safetensors.torch
 import torch
 from jaxtyping import Bool
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from torch import Tensor
 
 from ..errors import GlassnetError
@@ -31,6 +31,12 @@ class Checkpoint:
     model: Transformer
     is_training: Bool[Tensor, " pair"] | None  # None when the file does not say which pairs it trained on
     layout: str
+
+
+class Header(BaseModel):
+    """What a reader needs of glassnet's own metadata."""
+
+    training_pairs: Annotated[list[NonNegativeInt], Field(min_length=1)]
 
 
 def save_checkpoint(path: Path, model: Transformer, recipe: Recipe, *, epoch: int) -> None:
@@ -64,12 +70,14 @@ def load_checkpoint(path: Path) -> Checkpoint:
         raise GlassnetError(f"{path.name}: {problem}") from None
     if header is None:
         return Checkpoint(model, None, "Nanda" if from_left else "TransformerLens")
+    if max(header.training_pairs) >= model.modulus**2:
+        raise GlassnetError(f"{path.name}: it is damaged, as its training pairs do not fit its modulus")
     is_training = torch.zeros(model.modulus**2, dtype=torch.bool)
-    is_training[header["training_pairs"]] = True
+    is_training[header.training_pairs] = True
     return Checkpoint(model, is_training, "glassnet")
 
 
-def _read(path: Path) -> tuple[Any, dict[str, Any] | None]:
+def _read(path: Path) -> tuple[Any, Header | None]:
     with path.open("rb") as file:
         is_safetensors = file.read(9)[8:] == b"{"
     try:
@@ -78,6 +86,8 @@ def _read(path: Path) -> tuple[Any, dict[str, Any] | None]:
         with safetensors.safe_open(path, framework="pt") as tensors:
             content = tensors.get_tensors()
             header = json.loads((tensors.metadata() or {}).get(HEADER_KEY, "null"))
+        if header is None or header["format_version"] <= FORMAT_VERSION:
+            return content, None if header is None else Header.model_validate(header)
     except Exception as error:  # a damaged file fails in a dozen ways, none of them documented
         needs = re.search(r"GLOBAL (\S+)", str(error)) if isinstance(error, pickle.UnpicklingError) else None
         if needs:
@@ -86,9 +96,7 @@ def _read(path: Path) -> tuple[Any, dict[str, Any] | None]:
                 "save the weights alone, with torch.save(model.state_dict(), path)"
             ) from None
         raise GlassnetError("it is truncated, damaged, or not a PyTorch or safetensors checkpoint") from None
-    if header is not None and header["format_version"] > FORMAT_VERSION:
-        raise GlassnetError("it was written by a newer glassnet; upgrade glassnet to read it")
-    return content, header
+    raise GlassnetError("it was written by a newer glassnet; upgrade glassnet to read it")
 
 
 def _state_dict(content: Any) -> dict[str, Tensor]:

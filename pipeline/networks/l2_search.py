@@ -1,7 +1,7 @@
 """Choosing each model's L2 penalty by cross-validation on its training rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import torch
@@ -20,6 +20,8 @@ FOLDS = 4
 ENOUGH_ROWS = 400
 WARM_UP_STAGES = 2
 
+WatchSearch = Callable[[list[float]], Iterable[float]]  # wraps the stages, as a progress bar does
+
 
 def fold_count(rows: int) -> int:
     return min(math.ceil(ENOUGH_ROWS * FOLDS / rows), FOLDS, rows)
@@ -33,6 +35,7 @@ def choose_l2(
     outputs: int,
     seeds: Sequence[int],
     device: torch.device,
+    watch: WatchSearch,
 ) -> Float[np.ndarray, " split"]:
     """`network.l2`, plus the candidate in `l2_search` that predicts held-out rows best, over the row count.
 
@@ -65,7 +68,7 @@ def choose_l2(
             pass
         return objective.evaluate(validation_rows).reshape(-1, folds).mean(axis=1)
 
-    # Unscored, or the weakest penalty would get the credit for a network that has had no time to overfit.
-    for _ in range(WARM_UP_STAGES):
-        loss_after_training(candidates[0])
-    return candidates[np.argmin([loss_after_training(l2) for l2 in candidates], axis=0)]
+    # The warm-up is not scored, or the weakest penalty would gain from having had no time to overfit.
+    stages = [*[candidates[0]] * WARM_UP_STAGES, *candidates]
+    losses = [loss_after_training(l2) for l2 in watch(stages)]
+    return candidates[np.argmin(losses[WARM_UP_STAGES:], axis=0)]

@@ -14,7 +14,7 @@ from ..validation import Task
 from .curves import Curves, OnProgress
 from .descent import Descent
 from .examples import Examples, output_count
-from .l2_search import choose_l2, fold_count
+from .l2_search import WatchSearch, choose_l2, fold_count
 from .mlp import to_model
 from .objective import Objective
 from .referee import Referee
@@ -43,6 +43,7 @@ def train_networks(
     seeds: Sequence[int],
     device: torch.device,
     on_progress: OnProgress | None = None,
+    watch_search: WatchSearch = iter,
 ) -> list[TrainedNetwork]:
     """One model for each split and its seed. Splits have equally many rows; their columns may differ.
 
@@ -58,7 +59,9 @@ def train_networks(
         for index, scale in enumerate(scales)
     ]
 
-    l2 = choose_l2(examples, network, task=task, outputs=outputs, seeds=seeds, device=device)
+    l2 = choose_l2(
+        examples, network, task=task, outputs=outputs, seeds=seeds, device=device, watch=watch_search
+    )
     held_out = slice(_validation_count(network, len(examples[0].targets)))
     attempts = [
         partial(Start, network, split, outputs=outputs, seed=seed, number=restart, held_out=held_out)

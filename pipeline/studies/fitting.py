@@ -9,6 +9,7 @@ from ..networks.examples import Examples
 from ..networks.settings import Network
 from ..networks.training import TrainedNetwork, train_networks
 from ..validation import Device, Seed, Settings, Task
+from .bars import progress_bar
 from .seeds import split_seeds
 from .study import Study
 from .watch import training_key, watching
@@ -41,5 +42,6 @@ def fit_networks(
             seeds=split_seeds(needs.seed, len(splits)),
             device=pick_device(needs.device),
             on_progress=on_progress,
+            watch_search=lambda stages: progress_bar("choosing the L2 penalty", iterable=stages, leave=False),
         )
     return trained, key

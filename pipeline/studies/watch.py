@@ -20,8 +20,8 @@ from .study import Study
 def training_key(needs: Settings, *, code: list[str], data: list[Path]) -> str:
     """Differs whenever the settings, the data, or the library's files that match the patterns `code` do."""
     sources = [file for pattern in ["*.py", *code] for file in LIBRARY.glob(pattern)]
-    device = pick_device(needs.model_dump()["device"]).type
-    return digest([needs, device, torch.__version__, digest_files(sources), digest_files(data)])
+    rounding = pick_device(needs.model_dump()["device"]).type, torch.get_num_threads(), torch.__version__
+    return digest([needs, rounding, digest_files(sources), digest_files(data)])
 
 
 @contextmanager

@@ -12,10 +12,11 @@ from pathlib import Path
 import psutil
 from joblib import cpu_count
 
-from ..errors import GlassnetError
+from ..errors import GlassnetError, suggestion
 from ..studies.bars import IN_TRIAL
 from .trial import Trial, sweeps_folder
 
+LAUNCHERS = ["joblib", "submitit_local", "submitit_slurm"]
 THREAD_VARIABLES = ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"]
 SECONDS_BETWEEN_LOOKS = 0.2
 
@@ -59,7 +60,10 @@ def _launcher(options: list[str], trials: int) -> tuple[list[str], int]:
         text = given.get(f"hydra.launcher.{name}", "")
         return int(text) if text.isdigit() and int(text) else usual
 
-    if given.get("hydra/launcher", "joblib").startswith("submitit"):
+    name = given.get("hydra/launcher", "joblib")
+    if name not in LAUNCHERS:
+        raise GlassnetError(f'no launcher "{name}"; {suggestion(name, LAUNCHERS)}')
+    if name != "joblib":
         if find_spec("submitit") is None:
             raise GlassnetError(
                 'Slurm needs the extra "slurm": run `pip install ".[slurm]"` in glassnet\'s folder'

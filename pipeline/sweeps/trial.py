@@ -38,7 +38,8 @@ class Trial:
 
     @classmethod
     def create(cls, name: str, settings: dict[str, Any], data: str) -> Self:
-        trial = cls(digest([name, settings | {"file": data}, _code_digest(with_presenting=False)]))
+        values = settings | {"file": data, "changes": None}  # not where the file is, or how a value was typed
+        trial = cls(digest([name, values, _code_digest(with_presenting=False)]))
         write_json(trial.folder / "settings.json", {"name": name, "settings": settings})
         return trial
 

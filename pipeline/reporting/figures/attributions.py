@@ -66,7 +66,7 @@ def summary(values: np.ndarray, features: pd.DataFrame, outputs: Sequence[str], 
     order = _leading(np.abs(values).mean((0, 2)), MOST_FEATURES)
     shown = np.sort(_leading(np.abs(values).mean((0, 1)), MOST_OUTPUTS))
     title = (
-        f"{method} of every row"
+        f"Each feature's effect on each row, by {method}"
         + _of(len(order), values.shape[1], "features")
         + _of(len(shown), len(outputs), "classes")
     )
@@ -162,7 +162,9 @@ def waterfall(values: np.ndarray, base: float, row: pd.DataFrame, output: str, l
     figure, (axes,) = canvas(title, size=(8, 1.5 + 0.34 * max(len(steps), 3)))
     colours = [ORANGE if step > 0 else BLUE for step in steps]
     bars = axes.barh(range(len(steps)), steps, left=base + np.cumsum([0, *steps[:-1]]), color=colours)
-    axes.bar_label(bars, [f"{step:+.3g}" for step in steps], padding=3, fontsize=9)
+    axes.bar_label(
+        bars, [f"{step:+.3g}" for step in steps], padding=3, fontsize=9, bbox={"color": "white", "pad": 1}
+    )
     axes.axvline(base, color=GREY, linewidth=1, linestyle=":", zorder=0, label="average prediction")
     axes.axvline(end, color=GREY, linewidth=1, zorder=0, label="this row's prediction")
     axes.set_yticks(range(len(steps)), labels)

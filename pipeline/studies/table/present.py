@@ -85,7 +85,7 @@ def _attributions(outcome: Outcome, gallery: Gallery) -> Iterator[Block]:
     )
     yield gallery.add(
         "summary-shapley",
-        attributions.summary(shapley.values, features, outputs, "Shapley value"),
+        attributions.summary(shapley.values, features, outputs, "Shapley values"),
         "One dot per row and feature. Dots to the right raise the prediction; their colour shows whether "
         "high or low values do so.",
     )

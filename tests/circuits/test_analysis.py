@@ -1,0 +1,116 @@
+"""Ablations and interventions, against the definitions computed the slow way."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+
+from benchmarks.textbook import textbook_logits
+from glassnet.circuits.analysis import analyze
+from glassnet.circuits.causal import patch
+from glassnet.circuits.grid import Grid
+from glassnet.circuits.progress import find_phases, measure_progress
+from glassnet.circuits.results import Phases
+from glassnet.modular.history import History
+from glassnet.modular.task import all_pairs, answers
+from glassnet.modular.training import Trainer
+
+
+@pytest.fixture
+def logits(checkpoint):
+    weights = {name: x.double() for name, x in checkpoint.model.weights().items()}
+    return textbook_logits(weights, all_pairs(checkpoint.model.modulus))
+
+
+def loss(logits, rows=slice(None)):
+    return cross_entropy(logits[rows], answers(all_pairs(logits.shape[1]))[rows]).item()
+
+
+def components(logits, frequencies, signs=((1, 1), (-1, -1))):
+    """By the 2-D FFT, in which the waves of a + b lie at (k, k) and (−k, −k)."""
+    p = logits.shape[1]
+    kept = np.zeros((p, p, 1))
+    for k in frequencies:
+        for in_a, in_b in signs:
+            kept[in_a * k, in_b * k] = 1
+    transform = np.fft.fft2(logits.view(p, p, p), axes=(0, 1))
+    return torch.tensor(np.fft.ifft2(transform * kept, axes=(0, 1)).real).flatten(0, 1)
+
+
+def test_every_ablation_follows_its_definition(checkpoint, findings, logits):
+    key, found = findings.circuit.key_frequencies, findings.circuit.ablations
+    products = components(logits, [0, *key], [(1, 1), (1, -1), (-1, 1), (-1, -1)])
+    pairs = [
+        (findings.original.test_loss, loss(logits, ~checkpoint.is_training)),
+        (found.restricted.loss, loss(components(logits, [0, *key]))),
+        (found.excluded.train_loss, loss(logits - components(logits, key), checkpoint.is_training)),
+        (found.key_products.loss, loss(products)),
+        *((x, loss(logits - components(logits, [k]))) for k, x in enumerate(found.loss_without, start=1)),
+    ]
+    np.testing.assert_allclose(*zip(*pairs, strict=True), rtol=1e-3)
+    assert len(found.loss_without) == findings.modulus // 2
+
+
+def test_only_the_key_frequencies_carry_the_answer(findings):
+    ablations = findings.circuit.ablations
+    assert ablations.restricted.loss < findings.original.loss
+    assert min(ablations.random_frequencies.loss, ablations.excluded.loss) > 0.8 * np.log(findings.modulus)
+    assert findings.circuit.causal.before_mlp.accuracy < 0.5
+
+
+def test_frequencies_shapley_values_average_over_every_order(findings, logits):
+    key = findings.circuit.key_frequencies
+    waves = {k: components(logits, [k]) for k in [0, *key]}
+    gains = {k: [] for k in key}
+    for order in permutations(key):
+        losses = [loss(sum(waves[k] for k in [0, *order[:size]])) for size in range(len(key) + 1)]
+        for k, gain in zip(order, -np.diff(losses), strict=True):
+            gains[k].append(gain)
+    assert findings.circuit.causal.frequency_values == pytest.approx(
+        {k: np.mean(x) for k, x in gains.items()}, rel=1e-3
+    )
+
+
+def test_heads_share_the_accuracy_above_guessing(findings):
+    assert sum(findings.circuit.causal.head_values.values()) == pytest.approx(
+        1 - 1 / findings.modulus, abs=1e-6
+    )
+
+
+def test_patching_every_head_gives_the_donors_answer_and_patching_none_changes_nothing(checkpoint):
+    grid = Grid(checkpoint.model, None)
+    targets = {"all": ("heads", torch.tensor(True)), "none": ("neurons", torch.tensor(False))}
+    everything, nothing = patch(grid, torch.arange(grid.p**2).roll(1), targets)
+    assert (everything.recovered, everything.accuracy) == pytest.approx((1, 0), abs=1e-5)
+    assert (nothing.recovered, nothing.accuracy) == (0, 1)
+
+
+@pytest.mark.parametrize("knows_split", [True, False])
+def test_no_circuit_is_invented(adder_recipe, adder_settings, train_adder, checkpoint_of, knows_split):
+    models = {"untrained": Trainer(adder_recipe()), "memorizing": train_adder(train_fraction=0.3, epochs=200)}
+    for verdict, trainer in models.items():
+        checkpoint = checkpoint_of(trainer)
+        checkpoint = checkpoint if knows_split else type(checkpoint)(checkpoint.model, None, "other")
+        findings = analyze(checkpoint, adder_settings().analysis)
+        assert (findings.verdict, findings.circuit) == (verdict, None)
+
+
+def test_progress_measures_follow_their_definitions(checkpoint, findings, logits):
+    key, history = findings.circuit.key_frequencies, History([7], test_loss=[0.0], weight_norm=[1.0])
+    measures = measure_progress([(7, checkpoint)], history, key).measures
+    assert measures["restricted_loss"] == pytest.approx([loss(components(logits, [0, *key]))], rel=1e-3)
+    assert measures["excluded_loss"] == pytest.approx(
+        [loss(logits - components(logits, key), checkpoint.is_training)], rel=1e-3
+    )
+
+
+def test_phases_end_where_the_curves_say():
+    epochs, excluded = [0, 10, 20, 30, 40, 50], [5, 0.1, 1, 4, 9, 9]
+    curves = {"train_accuracy": [0, 1, 1, 1, 1, 1], "weight_norm": [10, 30, 25, 20, 10.4, 10]}
+    grokking = History(epochs, test_loss=[4.7, 20, 10, 3, 0, 0], **curves)
+    assert find_phases(epochs, excluded, grokking, 113) == Phases(10, 30, 40)
+    assert (
+        find_phases(epochs, excluded, History(epochs, test_loss=[4.7, 1, 0, 0, 0, 0], **curves), 113) is None
+    )

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from glassnet.circuits import grid
+from glassnet.circuits.hybrids import compare_hybrids
+from glassnet.circuits.script import adder_script
+from glassnet.circuits.settings import Hybrids
+from glassnet.circuits.twins import TWINS, FormulaTwin
+from glassnet.modular.task import all_pairs
+
+
+def compare(checkpoint, findings, *combinations):
+    return compare_hybrids(checkpoint, findings.circuit, Hybrids(combinations=combinations), control_seed=0)[
+        0
+    ]
+
+
+@pytest.fixture(scope="module")
+def comparison(checkpoint, findings):
+    return compare(checkpoint, findings, ["mlp", "attention"])
+
+
+def test_every_swap_keeps_all_pairs_right_and_wrong_frequencies_break_it(comparison):
+    *partial, everything = comparison.hybrids
+    assert [x.name for x in partial] == ["embedding", "attention", "mlp", "unembedding", "attention and mlp"]
+    for hybrid in partial:
+        assert hybrid.score.smallest_margin > 0, hybrid.name
+        assert hybrid.wrong_frequencies.accuracy < 0.5, hybrid.name
+    assert everything.score.accuracy == 1
+    assert everything.variance_explained > 0.8 > 0 > everything.wrong_variance_explained
+
+
+def test_learned_numbers_are_counted(checkpoint, comparison):
+    p = checkpoint.model.modulus
+    total = (p + 1 + 3 + p) * 64 + 4 * 64 * 64 + 2 * 64 * 128
+    gone = {
+        "embedding": p * 64,
+        "attention": 2 * 64 * 64,
+        "mlp": 2 * 64 * 128,
+        "unembedding": p * 64,
+        "everything": total,
+    }
+    assert comparison.original_numbers == total
+    assert {name: total - comparison.named(name).learned_numbers for name in gone} == gone
+
+
+def test_labels_play_no_part_in_the_fits(checkpoint, findings, comparison, monkeypatch):
+    monkeypatch.setattr(grid, "answers", lambda tokens: (tokens[:, 0] * tokens[:, 1]) % tokens[:, 2])
+    misled = compare(checkpoint, findings, ["mlp", "attention"])
+    assert misled.amplitudes == comparison.amplitudes
+    for wrong, right in zip(misled.hybrids, comparison.hybrids, strict=True):
+        assert wrong.variance_explained == right.variance_explained
+        assert wrong.score.accuracy < 0.2
+
+
+def test_twins_see_only_the_training_pairs(checkpoint, findings, monkeypatch):
+    seen = []
+    for twin in [*TWINS.values(), FormulaTwin]:
+        monkeypatch.setattr(
+            twin,
+            "equations",
+            lambda self, trace, real=twin.equations: seen.append(trace.tokens) or real(self, trace),
+        )
+    compare(checkpoint, findings)
+    assert torch.equal(torch.cat(seen), all_pairs(findings.modulus)[checkpoint.is_training].repeat(5, 1))
+
+
+def test_the_amplitudes_are_the_least_squares_fit_to_the_logits(checkpoint, comparison):
+    p, tokens = checkpoint.model.modulus, all_pairs(checkpoint.model.modulus)[checkpoint.is_training]
+    gaps = (tokens[:, :2].sum(1, keepdim=True) - torch.arange(p)).numpy().ravel()
+    terms = np.cos(2 * np.pi / p * np.outer(gaps, list(comparison.amplitudes)))
+    expected = np.linalg.lstsq(terms, checkpoint.model(tokens).numpy().ravel())[0]
+    np.testing.assert_allclose(list(comparison.amplitudes.values()), expected, rtol=1e-4)
+
+
+def test_the_written_adder_is_right_on_all_pairs_with_the_standard_library_alone(
+    findings, comparison, tmp_path
+):
+    p = findings.modulus
+    (tmp_path / "adder.py").write_text(adder_script(p, comparison.amplitudes))
+
+    def run(*numbers):
+        return subprocess.check_output(
+            [sys.executable, "-I", "-S", "adder.py", *numbers], cwd=tmp_path, text=True
+        )
+
+    assert run() == f"{p * p} of {p * p} pairs right\n"
+    assert run("17", "25") == f"{42 - p}\n"

@@ -1,0 +1,134 @@
+import os
+
+import pytest
+import safetensors.torch
+import torch
+
+from benchmarks.textbook import textbook_logits
+from glassnet.errors import GlassnetError
+from glassnet.modular.checkpoints import load_checkpoint, save_checkpoint
+from glassnet.modular.settings import Shape
+from glassnet.modular.task import all_pairs
+from glassnet.modular.transformer import Transformer
+
+P, D, HEADS, D_HEAD, D_MLP = 12, 10, 3, 4, 9
+
+
+@pytest.fixture
+def state():
+    """In TransformerLens's layout, with random biases too."""
+    model, generator = (
+        Transformer(P, Shape(d_model=D, heads=HEADS, d_head=D_HEAD, d_mlp=D_MLP)),
+        torch.Generator(),
+    )
+    for parameter in model.parameters():
+        parameter.data.normal_(std=0.5, generator=generator.manual_seed(parameter.numel() + parameter.ndim))
+    return model.state_dict()
+
+
+@pytest.fixture
+def load(tmp_path):
+    def saved_and_loaded(content, save=torch.save):
+        save(content, tmp_path / "adder.pt")
+        return load_checkpoint(tmp_path / "adder.pt")
+
+    return saved_and_loaded
+
+
+def test_glassnets_own_file_keeps_the_weights_and_the_split(grokked, tmp_path):
+    save_checkpoint(tmp_path / "model", grokked.model, grokked.recipe, epoch=grokked.epoch)
+    checkpoint = load_checkpoint(tmp_path / "model")
+    assert checkpoint.layout == "glassnet"
+    assert torch.equal(checkpoint.is_training, grokked.is_training)
+    torch.testing.assert_close(checkpoint.model.state_dict(), grokked.model.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        torch.save,
+        safetensors.torch.save_file,
+        lambda state, path: torch.save({"model": state, "epoch": 3}, path),
+        lambda state, path: torch.save({name: x.double() for name, x in state.items()}, path),
+        lambda state, path: torch.save(state, path, _use_new_zipfile_serialization=False),
+    ],
+)
+def test_the_transformer_lens_layout_gives_its_logits(state, load, save):
+    checkpoint = load(state, save)
+    assert (checkpoint.layout, checkpoint.is_training) == ("TransformerLens", None)
+    torch.testing.assert_close(checkpoint.model(all_pairs(P)), textbook_logits(state, all_pairs(P)))
+
+
+def test_the_nanda_layout_gives_the_logits_of_its_own_formulas(load):
+    generator = torch.Generator().manual_seed(0)
+    shapes = {"embed.W_E": (D, P + 1), "pos_embed.W_pos": (3, D), "unembed.W_U": (D, P + 1)}
+    shapes |= {f"blocks.0.attn.W_{x}": (HEADS, D_HEAD, D) for x in "QKV"} | {
+        "blocks.0.attn.W_O": (D, HEADS * D_HEAD)
+    }
+    shapes |= {
+        f"blocks.0.mlp.{x}": y
+        for x, y in [("W_in", (D_MLP, D)), ("b_in", (D_MLP,)), ("W_out", (D, D_MLP)), ("b_out", (D,))]
+    }
+    state = {name: torch.randn(shape, generator=generator) / 2 for name, shape in shapes.items()}
+    w = {name.rpartition(".")[2]: x for name, x in state.items()}
+
+    x = w["W_E"][:, [5, 9, P]] + w["W_pos"].T  # one column for each position
+    pattern = ((w["W_Q"] @ x[:, 2:]).mT @ (w["W_K"] @ x) / D_HEAD**0.5).softmax(-1)
+    x = x[:, 2] + w["W_O"] @ (w["W_V"] @ x @ pattern.mT).flatten()
+    x = x + w["W_out"] @ (w["W_in"] @ x + w["b_in"]).relu() + w["b_out"]
+
+    checkpoint = load({"model": state})
+    assert checkpoint.layout == "Nanda"
+    torch.testing.assert_close(checkpoint.model(torch.tensor([[5, 9, P]]))[0], (x @ w["W_U"])[:P])
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"blocks.1.mlp.W_in": torch.zeros(D, D_MLP)}, "2 layers"),
+        ({"blocks.0.ln1.w": torch.ones(D)}, "layer normalization"),
+        ({"ln_final.b": torch.ones(D)}, "layer normalization"),
+        ({"blocks.0.mlp.W_gate": torch.zeros(D, D_MLP)}, "does not model: blocks.0.mlp.W_gate"),
+        ({"blocks.0.mlp.W_in": None}, "lacks blocks.0.mlp.W_in"),
+        ({"embed.W_E": None}, "neither TransformerLens's nor Nanda's"),
+        ({"unembed.W_U": torch.zeros(D, 5)}, r"W_U has shape \(10, 5\)"),
+        ({"unembed.W_U": torch.full((D, P), torch.nan)}, "not finite"),
+        ({"embed.W_E": torch.zeros(50_000, D)}, "limits are 3 and 512"),
+        ({"config": {"act_fn": "gelu"}}, "activation is gelu"),
+    ],
+)
+def test_what_is_not_modelled_is_refused_with_the_cause(state, load, changes, cause):
+    with pytest.raises(GlassnetError, match=cause):
+        load({name: x for name, x in (state | changes).items() if x is not None})
+
+
+@pytest.mark.parametrize("save", [torch.save, safetensors.torch.save_file])
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.99])
+def test_a_truncated_file_is_refused(state, tmp_path, save, share):
+    save(state, path := tmp_path / "adder.pt")
+    os.truncate(path, int(share * path.stat().st_size))
+    with pytest.raises(GlassnetError, match="truncated"):
+        load_checkpoint(path)
+
+
+def test_a_pickle_that_needs_code_is_refused_and_never_run(state, load, tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    with pytest.raises(GlassnetError, match="would run code"):
+        load({"model": state, "extra": MakesAFolder()})
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ('{"format_version": 2}', "newer glassnet"),
+        ('{"format_version": 1, "training_pairs": [999]}', "damaged"),
+        ("[]", "damaged"),
+    ],
+)
+def test_a_header_that_cannot_be_followed_is_refused(state, load, header, cause):
+    with pytest.raises(GlassnetError, match=cause):
+        load(state, lambda content, path: safetensors.torch.save_file(content, path, {"glassnet": header}))
