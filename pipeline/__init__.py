@@ -1,5 +1,6 @@
 """Train small neural networks, then show with evidence how they work."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,9 @@ if TYPE_CHECKING:
     from .notebook import train_modular
 
 __all__ = ["shapley_interactions", "shapley_values", "train_modular"]
+
+# An idle OpenMP thread spins for milliseconds by default, which slows training tenfold on a busy laptop.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 
 def __getattr__(name: str) -> Any:

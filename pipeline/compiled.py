@@ -27,7 +27,12 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
         # that wrote it; and the package's kernels, as numba misses an edit to a callee in another file.
         version = _version(Path(function.__code__.co_filename).parent)
         function.__qualname__ = f"{function.__module__}.{function.__name__}_{version}"
-        usual = {"cache": True, "nogil": True, "fastmath": REORDERED_SUMS, "error_model": "numpy"}
+        usual: dict[str, Any] = {
+            "cache": True,
+            "nogil": True,
+            "fastmath": REORDERED_SUMS,
+            "error_model": "numpy",
+        }
         return numba.njit(**(usual | options))(function)
 
     return compile_lazily

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+import torch
 
 from glassnet.configuration.compose import compose
 from glassnet.configuration.schema import ModularStudy
@@ -11,6 +12,11 @@ from glassnet.tracking.offline import stay_offline
 stay_offline()
 for inherited in "MLFLOW_TRACKING_URI", "DVC_ROOT":  # no test may reach the developer's own store
     os.environ.pop(inherited, None)
+# Tests run side by side, and threads that share a core spend their time waiting for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
+torch.set_num_threads(1)
+
+pytest_plugins = ["tests.browser", "tests.processes"]
 
 
 @pytest.fixture(scope="session")

@@ -53,7 +53,7 @@ def find_phases(
     epochs: Sequence[float], excluded_loss: Sequence[float], history: History, modulus: int
 ) -> Phases | None:
     """None for a run without them, such as one that generalizes as it learns."""
-    memorized = int(epochs[np.argmin(excluded_loss)])
+    memorized = int(epochs[int(np.argmin(excluded_loss))])
     epoch, norm = np.array(history.epoch), np.array(history.weight_norm)
     beats_guessing = np.array(history.test_loss) < math.log(modulus)
     later = epoch >= memorized

@@ -9,13 +9,12 @@ from ..errors import GlassnetError
 from ..files import whole_file
 from ..workspace import LIBRARY, SHIPPED, WORKSPACE, source_files
 
-# `dvc exp` commits, and so needs a name. The includes let one that the user sets later win over it.
+# `dvc exp` commits, and so needs a name. The include lets one that the user sets later win over it.
 STAND_IN = """\
 [user]
     name = glassnet workspace
     email = glassnet@localhost
 [include]
-    path = ~/.config/git/config
     path = ~/.gitconfig
 """
 

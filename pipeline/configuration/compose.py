@@ -31,7 +31,8 @@ def compose(kind: Kind, *layers: Mapping[str, Any], conf: Path | None = None) ->
 
     `kind` and `changes` (the user's values, by short name) are added for whoever runs the study.
     """
-    keys, given = Keys(SCHEMAS[kind]), {}
+    keys = Keys(SCHEMAS[kind])
+    given: dict[str, Any] = {}
     for layer in layers:
         given |= keys.resolve(layer)
     choices = tuple((group, str(given[group])) for group in keys.choices if group in given)

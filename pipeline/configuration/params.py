@@ -32,7 +32,7 @@ class Params:
 
     def resolve(self) -> dict[str, dict[str, Any]]:
         """Every study's settings, by the name of its folder."""
-        studies = {}
+        studies: dict[str, dict[str, Any]] = {}
         for name, entry in self.entries.items():
             runs = (
                 {f"{name}-{seed}": {"seed": seed} for seed in self.seeds} if name == "modular" else {name: {}}

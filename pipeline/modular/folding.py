@@ -4,6 +4,7 @@ The query is always `=`, so a token's score and value depend only on the token a
 to the ReLU is then linear in the attention weights: for each pair, a constant plus 2·heads rows of a table.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -11,7 +12,7 @@ from jaxtyping import Float, Int
 from torch import Tensor
 from torch.nn import functional
 
-from .tiles import padded
+from .tiles import pad_columns
 from .transformer import Transformer
 
 
@@ -27,8 +28,8 @@ class Tables(NamedTuple):
     W_L: Float[Tensor, "padded_neuron padded_p"]
 
 
-def fold(model: Transformer) -> Tables:
-    """Fold a model whose biases are zero."""
+def fold(model: Transformer, product: Callable[[Tensor, Tensor], Tensor] = torch.matmul) -> Tables:
+    """Fold a model whose biases are zero. `product` does the three large multiplications."""
     p, shape, attn, mlp = model.modulus, model.shape, model.attn, model.mlp
     numbers, equals_token = model.embed.W_E.split([p, 1])
     positions, equals_position = model.pos_embed.W_pos.split([2, 1])
@@ -37,17 +38,12 @@ def fold(model: Transformer) -> Tables:
     rows = (numbers + (positions - equals)[:, None]).flatten(0, 1)  # (2p, d_model)
 
     wanted = (attn.W_K @ (equals @ attn.W_Q).mT)[..., 0] / shape.d_head**0.5  # (head, d_model)
-    W_in = _pad(mlp.W_in, padded(shape.d_mlp))
-    W_U = _pad(model.unembed.W_U, padded(p))
-    readers = torch.cat([W_in, W_U], dim=1)  # (d_model, column)
+    W_in, W_U = pad_columns(mlp.W_in), pad_columns(model.unembed.W_U)
     W_O = attn.W_O.flatten(0, 1)
-    values = (rows @ attn.W_V) @ (W_O @ readers).unflatten(0, (shape.heads, -1))
-    constant = (equals + (equals @ attn.W_V).view(1, -1) @ W_O) @ readers
-    return Tables(rows @ wanted.T, values, constant.view(-1), _pad(mlp.W_out.T, W_in.shape[1]).T @ W_U)
-
-
-def _pad(matrix: Tensor, width: int) -> Tensor:
-    return matrix if matrix.shape[1] == width else functional.pad(matrix, (0, width - matrix.shape[1]))
+    writers = torch.cat([W_O, equals + (equals @ attn.W_V).view(1, -1) @ W_O])
+    from_heads, constant = product(writers, torch.cat([W_in, W_U], dim=1)).split([len(W_O), 1])
+    values = product(rows @ attn.W_V, from_heads.unflatten(0, (shape.heads, -1)))
+    return Tables(rows @ wanted.T, values, constant.view(-1), product(pad_columns(mlp.W_out.T).T, W_U))
 
 
 def folded_logits(tables: Tables, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:

@@ -80,7 +80,7 @@ def _loss_gradient(
         for j in columns:
             d_mixed[n, j] = exp_of_negative(mixed[n, j] - top)
             total += d_mixed[n, j]
-        wrong = weight / (1 + math.exp(np.float64(right - top)) / total)
+        wrong = weight / (1 + math.exp(np.float64(right - top)) / float(total))
         wrong = 0.0 if wrong < 1e-24 else wrong
         share = np.float32(wrong / total)
         for j in columns:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from . import kernels
 from .folding import Tables, fold, folded_logits
+from .products import TiledProduct
 from .task import answers, cross_entropy
 from .transformer import Transformer
 
@@ -69,7 +70,7 @@ class KernelGradients:
         self.buffers = [buffer.numpy() for buffer in (*self.sums, *scratch)]
 
     def __call__(self) -> tuple[Tensor, ...]:
-        tables = fold(self.model)
+        tables = fold(self.model, TiledProduct.apply)
         W_L_T = tables.W_L.detach().T[: self.model.modulus].contiguous()
         inputs = [table.detach().numpy() for table in (*tables, W_L_T)]
         for total in self.sums:

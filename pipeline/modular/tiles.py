@@ -11,6 +11,8 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from torch import Tensor
+from torch.nn.functional import pad
 
 from ..compiled import kernel
 
@@ -19,8 +21,10 @@ TILE_ROWS = 6
 TILE_COLUMNS = 64 if binding.get_host_cpu_features().get("avx512f") else 16
 
 
-def padded(width: int) -> int:
-    return -(-width // TILE_COLUMNS) * TILE_COLUMNS
+def pad_columns(matrix: Tensor) -> Tensor:
+    """With zeros, to whole tiles."""
+    lacking = -matrix.shape[-1] % TILE_COLUMNS
+    return pad(matrix, (0, lacking)) if lacking else matrix
 
 
 @intrinsic
@@ -37,7 +41,7 @@ def _multiply_tile(_typing: Any, out: Any, left: Any, right: Any, top: Any, colu
         height, depth = cgutils.unpack_tuple(builder, left[1].shape)
 
         def address(array: Any, i: Any, j: Any, element: Any = vector) -> Any:
-            pointer = cgutils.get_item_pointer(context, builder, *array, [i, j])
+            pointer = cgutils.get_item_pointer(context, builder, array[0], array[1], [i, j])
             return builder.bitcast(pointer, element.as_pointer())
 
         # Rows past the end repeat the last one, which then gets the same result more than once.
@@ -65,8 +69,8 @@ def _multiply_tile(_typing: Any, out: Any, left: Any, right: Any, top: Any, colu
 def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) -> None:
     """`out = left @ right`, or `+=` if `add`, in float32.
 
-    The rows of `out` and `right` are contiguous and of a `padded` width; `left` may have any strides.
+    The rows of `out` and `right` are contiguous and a whole number of tiles wide; `left` may have any strides.
     """
     for column in range(0, right.shape[1], TILE_COLUMNS):
         for top in range(0, left.shape[0], TILE_ROWS):
-            _multiply_tile(out, left, right, top, column, add)
+            _multiply_tile(out, left, right, top, column, add)  # type: ignore[call-arg]

@@ -25,6 +25,18 @@ def _bias(*shape: int) -> nn.Parameter:
     return nn.Parameter(torch.zeros(shape), requires_grad=False)
 
 
+class Embedding(nn.Module):
+    def __init__(self, modulus: int, shape: Shape) -> None:
+        super().__init__()
+        self.W_E = _weight(modulus + 1, shape.d_model)
+
+
+class Positions(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.W_pos = _weight(POSITIONS, shape.d_model)
+
+
 class Attention(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -45,16 +57,21 @@ class MLP(nn.Module):
         self.W_out, self.b_out = _weight(shape.d_mlp, shape.d_model), _bias(shape.d_model)
 
 
+class Unembedding(nn.Module):
+    def __init__(self, modulus: int, shape: Shape) -> None:
+        super().__init__()
+        self.W_U, self.b_U = _weight(shape.d_model, modulus), _bias(modulus)
+
+
 class Transformer(nn.Module):
     """Maps tokens `a b =`, shaped (pair, 3), to the logits above `=`, shaped (pair, p)."""
 
     def __init__(self, modulus: int, shape: Shape) -> None:
         super().__init__()
         self.modulus, self.shape = modulus, shape
-        self.embed = nn.ParameterDict({"W_E": _weight(modulus + 1, shape.d_model)})
-        self.pos_embed = nn.ParameterDict({"W_pos": _weight(POSITIONS, shape.d_model)})
+        self.embed, self.pos_embed = Embedding(modulus, shape), Positions(shape)
         self.blocks = nn.ModuleList([nn.ModuleDict({"attn": Attention(shape), "mlp": MLP(shape)})])
-        self.unembed = nn.ParameterDict({"W_U": _weight(shape.d_model, modulus), "b_U": _bias(modulus)})
+        self.unembed = Unembedding(modulus, shape)
 
     @property
     def attn(self) -> Attention:

@@ -20,7 +20,5 @@ def progress_bar(description: str, **options: Any) -> tqdm:
 def show_losses(bar: tqdm, curves: Mapping[str, Sequence[float]]) -> None:
     """Move the bar to the curves' last epoch."""
     losses = {name: f"{values[-1]:.2e}" for name, values in curves.items() if name.endswith("_loss")}
-    if bar.n == bar.initial:
-        bar.unpause()  # setting up is no guide to the time left
     bar.set_postfix(losses, refresh=False)
     bar.update(curves["epoch"][-1] - bar.n)

@@ -10,7 +10,7 @@ from ..reporting.words import listed
 
 COALITIONS = ["", "A", "B", "C", "AB", "AC", "BC", "ABC"]
 # By figure number: what A, B and C stand for, the price of each coalition, and the values as printed.
-FLATS = {
+FLATS: dict[int, tuple[list[str], list[float], list[float]]] = {
     29: (["central", "new", "sunny"], [100, 150, 140, 160, 180, 190, 200, 250], [45, 45, 60]),
     30: (["rural", "old", "sunny"], [100, 80, 50, 130, 40, 90, 80, 90], [-11.667, -31.667, -33.333]),
 }

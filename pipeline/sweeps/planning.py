@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ..configuration.compose import compose, conf_folder
 from ..configuration.keys import short_name
 from ..configuration.params import Params, read_params, read_yaml
+from ..configuration.schema import Kind
 from ..errors import GlassnetError, suggestion
 from ..files import digest_files
 from ..validation import Settings
@@ -43,9 +44,15 @@ def plan_sweep(name: str, arguments: list[str]) -> tuple[Sweep, list[str]]:
     entry = params.entries[preset.study]
     first_seed = {"seed": params.seeds[0]} if entry.kind == "modular" and params.seeds else {}
     composed = [_compose_grid(axes, entry.kind, entry.values | first_seed) for axes in grids]
-    points = [
-        [Point(values, _trial(preset.study, settings)) for values, settings in grid] for grid in composed
-    ]
+    located = cache(_table_file)
+
+    def trial(settings: dict[str, Any]) -> Trial:
+        if "file" not in settings:
+            return Trial.create(preset.study, settings, data="")
+        file, data = located(settings["file"])
+        return Trial.create(preset.study, settings | {"file": file}, data)
+
+    points = [[Point(values, trial(settings)) for values, settings in grid] for grid in composed]
     return Sweep(name, entry.kind, own, points), launcher
 
 
@@ -77,7 +84,9 @@ def _merged(*layers: Axes) -> Axes:
     return merged
 
 
-def _compose_grid(axes: Axes, kind: Any, base: dict[str, Any]) -> list[tuple[dict[str, str], dict[str, Any]]]:
+def _compose_grid(
+    axes: Axes, kind: Kind, base: dict[str, Any]
+) -> list[tuple[dict[str, str], dict[str, Any]]]:
     grid = []
     for texts in product(*axes.values()):
         chosen = dict(zip(axes, texts, strict=True))
@@ -86,14 +95,6 @@ def _compose_grid(axes: Axes, kind: Any, base: dict[str, Any]) -> list[tuple[dic
     return grid
 
 
-def _trial(study: str, settings: dict[str, Any]) -> Trial:
-    if "file" not in settings:
-        return Trial.create(study, settings, data="")
-    file, data = _table_file(settings["file"])
-    return Trial.create(study, settings | {"file": file}, data)
-
-
-@cache
 def _table_file(name: str) -> tuple[str, str]:
     """Where the table is, and its digest."""
     file = Path(name)

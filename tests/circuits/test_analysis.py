@@ -98,7 +98,7 @@ def test_no_circuit_is_invented(adder_recipe, adder_settings, train_adder, check
 
 
 def test_progress_measures_follow_their_definitions(checkpoint, findings, logits):
-    key, history = findings.circuit.key_frequencies, History([7], test_loss=[0.0], weight_norm=[1.0])
+    key, history = findings.circuit.key_frequencies, History([7], [0], [0], [1], [1], [1])
     measures = measure_progress([(7, checkpoint)], history, key).measures
     assert measures["restricted_loss"] == pytest.approx([loss(components(logits, [0, *key]))], rel=1e-3)
     assert measures["excluded_loss"] == pytest.approx(

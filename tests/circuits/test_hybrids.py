@@ -29,7 +29,7 @@ def test_every_swap_keeps_all_pairs_right_and_wrong_frequencies_break_it(compari
     assert [x.name for x in partial] == ["embedding", "attention", "mlp", "unembedding", "attention and mlp"]
     for hybrid in partial:
         assert hybrid.score.smallest_margin > 0, hybrid.name
-        assert hybrid.wrong_frequencies.accuracy < 0.5, hybrid.name
+        assert hybrid.wrong_frequencies.loss > 1 > 100 * hybrid.score.loss, hybrid.name
     assert everything.score.accuracy == 1
     assert everything.variance_explained > 0.8 > 0 > everything.wrong_variance_explained
 

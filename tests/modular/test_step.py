@@ -88,14 +88,16 @@ def test_a_loss_of_1e_minus_12_does_not_round_to_zero():
     ).item() == pytest.approx(1e-12, rel=1e-5, abs=0)
 
 
-def test_starting_the_kernels_leaves_torchs_thread_count_alone():
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
+@pytest.mark.parametrize("threads", [1, 2, 3])
+def test_any_number_of_threads_gives_the_gradients_and_stays_as_set(threads):
+    before, (model, tokens) = torch.get_num_threads(), problem(*SIZES[1])
+    torch.set_num_threads(threads)
     try:
-        KernelGradients(*problem(*SIZES[3]))()
-        assert torch.get_num_threads() == 1
+        gradients = KernelGradients(model, tokens)()
+        assert torch.get_num_threads() == threads
     finally:
         torch.set_num_threads(before)
+    assert max(map(gap, gradients, textbook_gradients(model, tokens))) < TOLERANCE
 
 
 def test_the_vectorized_exponential_has_float32_precision():

@@ -16,15 +16,15 @@ DEVICES = [
 
 
 def test_training_follows_torchs_adamw_on_the_textbook_model(adder_recipe):
-    recipe = adder_recipe(epochs=20)
+    recipe = adder_recipe(epochs=6, warmup_epochs=3)  # few, as one ReLU that rounds the other way soon tells
     trainer, training = Trainer(recipe), recipe.training
     weights = {name: x.detach().double().requires_grad_() for name, x in trainer.model.weights().items()}
     optimizer = torch.optim.AdamW(
         weights.values(), training.learning_rate, training.betas, weight_decay=training.weight_decay
     )
-    warm_up = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 10))
+    warm_up = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 3))
     tokens = trainer.tokens[trainer.is_training]
-    for _ in range(20):
+    for _ in range(6):
         optimizer.zero_grad()
         textbook_loss(textbook_logits(weights, tokens), answers(tokens)).backward()
         optimizer.step()

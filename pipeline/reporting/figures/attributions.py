@@ -181,7 +181,9 @@ def interactions(pairs: np.ndarray, names: Sequence[str], order: Sequence[int]) 
     shown = list(order[:10])
     sizes = 2 * np.abs(pairs).mean((0, 3))[np.ix_(shown, shown)]
     figure, (axes,) = canvas("Which pairs of features act together", size=(6.8, 5.4))
-    image = axes.imshow(np.ma.masked_array(sizes, np.eye(len(shown))), cmap="Blues", origin="upper", vmin=0)
+    image = axes.imshow(
+        np.ma.masked_array(sizes, np.eye(len(shown), dtype=bool)), cmap="Blues", origin="upper", vmin=0
+    )
     labels = [short(names[feature], 22) for feature in shown]
     axes.set_xticks(range(len(shown)), labels, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(shown)), labels)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,7 +52,10 @@ def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
 
 def _draw(axes: Axes, panel: Panel, never: float) -> None:
     for index, (label, by_tick) in enumerate(panel.lines.items()):
-        look = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % (len(MARKERS) - 1)]}
+        look: dict[str, Any] = {
+            "color": COLOURS[index % len(COLOURS)],
+            "marker": MARKERS[index % (len(MARKERS) - 1)],
+        }
         places = np.array([panel.ticks.index(x) for x in by_tick]) + 0.4 * (
             (index + 0.5) / len(panel.lines) - 0.5
         )
@@ -70,6 +74,6 @@ def _draw(axes: Axes, panel: Panel, never: float) -> None:
             axes.plot([place] * len(seeds), heights, linestyle="", markersize=4.5, alpha=0.7, **look)
     every = math.ceil(len(panel.ticks) / MOST_TICKS)
     labels = [short(tick, 18) for tick in panel.ticks[::every]]
-    slanted = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}
     axes.set_xticks(range(0, len(panel.ticks), every), labels, **slanted)
     axes.set(xlabel=panel.setting or "all seeds", xlim=(-0.5, len(panel.ticks) - 0.5))

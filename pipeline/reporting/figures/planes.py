@@ -59,7 +59,7 @@ def inside(
     output: Layer,
 ) -> Figure:
     columns = 3 if layers[-1] == 2 else 2
-    figure, panels = canvas("Inside the network", 1, columns, size=(0.4 + 3.2 * columns, 3.7))
+    figure, panels = canvas("Inside the network", 1, columns, size=(0.4 + 3.3 * columns, 4))
     _architecture(panels[0], [2, *layers, 1])
     _points(panels[1], points, labels)
     panels[1].set(xlim=axis[[0, -1]], ylim=axis[[0, -1]], title="Each first-layer unit's line")
@@ -68,7 +68,7 @@ def inside(
     if columns == 3:
         _points(panels[2], last_hidden, labels, ("first unit's activation", "second unit's activation"))
         _zero_line(panels[2], output.weight[0], output.bias[0])
-        panels[2].set_title("Last hidden layer, and the output's line")
+        panels[2].set_title("Last layer, and the output's line")
     return figure
 
 

@@ -21,7 +21,7 @@ from .explained import Explained
 
 # A rank needs only the mean over rows, in which sampling errors cancel, so little effort is enough.
 RANKING_ROWS = 200
-RANKING = {"budget": 2e9, "permutations": 128}
+RANKING: dict[str, Any] = {"budget": 2e9, "permutations": 128}
 
 
 class Needs(Settings):

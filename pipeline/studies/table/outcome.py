@@ -32,7 +32,7 @@ class Outcome:
 
     @property
     def names(self) -> list[str]:
-        return list(self.table.features)
+        return list(self.table.features.columns)
 
     @property
     def ranking(self) -> list[str]:

@@ -1,0 +1,120 @@
+"""The real `dvc repro`, on the small preset."""
+
+import json
+import shutil
+
+import pytest
+import requests
+
+from tests.processes import runs_in, serving, wait_for
+
+pytestmark = pytest.mark.xdist_group("workspace")
+
+
+def read(workspace, name):
+    return json.loads((workspace.folder / name).read_text())
+
+
+def stale(workspace):
+    return set(json.loads(workspace.run("dvc status --json")))
+
+
+def test_the_wheel_installs_no_generic_name(site):
+    assert {x.name for x in site.iterdir() if x.suffix != ".dist-info"} == {"bin", "glassnet"}
+
+
+def test_a_second_repro_runs_nothing(workspace):
+    assert workspace.repro() == set()
+    assert workspace.run("git status --porcelain") == ""
+
+
+def test_the_results_are_in_reports_and_in_mlflow(workspace):
+    metrics = read(workspace, "reports/metrics.json")
+    adder = metrics["modular-0"]
+    assert adder["test_accuracy"] == 1
+    assert max(adder["restricted_test_loss"], adder["hybrid_test_loss"]) < adder["original_test_loss"]
+    assert metrics["wedge"]["score"] > metrics["wedge"]["baseline_score"]
+
+    client, runs = runs_in(workspace.folder)
+    first_commit = workspace.run("git rev-list --max-parents=0 HEAD").strip()
+    for name, curve in ("modular-0", "restricted_loss"), ("body_fat", "train_loss"), ("wedge", "train_loss"):
+        run = [run for run in runs if run.info.run_name.startswith(name)][-1]
+        assert run.data.metrics.items() >= metrics[name].items()
+        assert (run.info.status, run.data.params["seed"]) == ("FINISHED", "0")
+        assert run.data.tags["mlflow.source.git.commit"] == first_commit
+        assert len(client.get_metric_history(run.info.run_id, curve)) > 5
+        for kind in "figures", "downloads":
+            files = {f"{kind}/{x.name}" for x in (workspace.folder / "reports" / kind / name).iterdir()}
+            assert {x.path for x in client.list_artifacts(run.info.run_id, kind)} == files
+        assert "downloads/model.safetensors" in files
+
+
+def test_the_page_shows_every_claim_whether_it_holds_or_not(workspace, read_page):
+    claims, text = read(workspace, "reports/claims.json"), read_page(workspace.folder / "reports/index.html")
+    assert all(list(claim) == ["claim", "source", "published", "measured", "holds"] for claim in claims)
+    holds = {claim["claim"]: claim["holds"] for claim in claims}
+    assert holds["Shapley values of the central, new, sunny flat"]
+    assert not holds["Shapley values of the rural, old, sunny flat"]  # the chapter's sign error
+    assert f"{sum(holds.values())} of the {len(claims)} published claims hold" in text
+    assert [claim for claim in holds if claim not in text] == []
+
+
+def test_an_edit_to_a_figure_only_draws_again(workspace):
+    with workspace.edited("pipeline/reporting/figures/grokking.py", "Weight norm", "Size of the weights"):
+        assert stale(workspace) == {"present_transformer@0"}
+
+
+def test_an_edit_to_conf_reruns_what_it_affects(workspace):
+    with workspace.edited(
+        "conf/hybrids/default.yaml", "combinations: []", "combinations: [[mlp, attention]]"
+    ):
+        assert workspace.repro() == {
+            "configure",
+            "hybridize_transformer@0",
+            "present_transformer@0",
+            "report",
+            "track",
+        }
+        assert "hybrid_attention_mlp_test_loss" in read(workspace, "reports/metrics.json")["modular-0"]
+    workspace.run("git checkout . && dvc checkout")
+
+
+def test_the_same_settings_give_the_same_bytes(workspace):
+    before = (workspace.folder / "dvc.lock").read_text()
+    stages = {"train_transformer@0", "analyze_transformer@0", "train_table@body_fat", "body_fat"}
+    assert workspace.repro(f"dvc repro --force --single-item {' '.join(stages)}") == stages
+    assert (workspace.folder / "dvc.lock").read_text() == before
+
+
+def test_an_impossible_value_stops_before_any_training(workspace):
+    with workspace.edited("params.yaml", "train_fraction: null", "train_fraction: 1.5"):
+        output = workspace.run("dvc repro", succeeds=False)
+    assert "task.train_fraction cannot be 1.5" in output
+    assert output.count("Running stage") == 1
+    workspace.run("dvc checkout")
+
+
+def test_queued_experiments_reach_the_same_store(workspace):
+    workspace.run("dvc exp run --queue -S classifiers.wedge.shape=separable,curved && dvc exp run --run-all")
+    client, runs = runs_in(workspace.folder)
+    for shape in "separable", "curved":
+        (run,) = (run for run in runs if run.data.params.get("points.shape") == shape)
+        assert len(client.list_artifacts(run.info.run_id, "figures")) == 2
+    assert workspace.run("git status --porcelain") == ""
+
+
+def test_the_ui_shows_the_results_after_a_move_and_without_the_store(workspace, browser, tmp_path):
+    moved = shutil.copytree(
+        workspace.folder, tmp_path / "moved", ignore=shutil.ignore_patterns("mlflow.db", "mlartifacts")
+    )
+    with serving("glassnet", "ui", cwd=moved, env=workspace.environment) as address:
+        (run,) = (run for run in runs_in(address)[1] if run.info.run_name.startswith("modular-0"))
+        figure = requests.get(
+            f"{address}/get-artifact",
+            {"run_uuid": run.info.run_id, "path": "figures/hybrids.png"},
+            timeout=60,
+        )
+        assert figure.content == (moved / "reports/figures/modular-0/hybrids.png").read_bytes()
+        browser.get(f"{address}/#/experiments/{run.info.experiment_id}/runs")
+        wait_for(lambda: run.info.run_name in browser.execute_script("return document.body.innerText"))
+        browser.get("about:blank")
