@@ -6,7 +6,7 @@ stages:
     deps: [
       params.yaml, conf,
       stages/__init__.py, stages/configure.py, pipeline/__init__.py, pipeline/errors.py, pipeline/files.py,
-      pipeline/validation.py, pipeline/workspace.py, pipeline/attribution/settings.py,
+      pipeline/program.py, pipeline/validation.py, pipeline/workspace.py, pipeline/attribution/settings.py,
       pipeline/circuits/settings.py, pipeline/configuration/compose.py, pipeline/configuration/keys.py,
       pipeline/configuration/params.py, pipeline/configuration/schema.py, pipeline/modular/settings.py,
       pipeline/networks/settings.py, pipeline/studies/study.py, pipeline/studies/classifier/settings.py,
@@ -20,7 +20,7 @@ stages:
     cmd: python -m stages.body_fat data/raw/body-fat.xlsx
     deps: [
       stages/__init__.py, stages/body_fat.py, pipeline/__init__.py, pipeline/errors.py, pipeline/files.py,
-      pipeline/tables/datasets.py, pipeline/tables/workbook.py]
+      pipeline/program.py, pipeline/tables/datasets.py, pipeline/tables/workbook.py]
     outs:
       - data/raw/body-fat.xlsx
 
@@ -33,10 +33,10 @@ stages:
       deps: [
         "${item.file}",
         stages/__init__.py, stages/prepare_table.py, stages/runner.py, pipeline/__init__.py,
-        pipeline/errors.py, pipeline/files.py, pipeline/storage.py, pipeline/validation.py,
-        pipeline/networks/settings.py, pipeline/networks/weights.py, pipeline/studies/seeds.py,
-        pipeline/studies/study.py, pipeline/studies/table/files.py, pipeline/studies/table/prepare.py,
-        pipeline/studies/table/settings.py, pipeline/tables]
+        pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
+        pipeline/validation.py, pipeline/networks/settings.py, pipeline/networks/weights.py,
+        pipeline/studies/seeds.py, pipeline/studies/study.py, pipeline/studies/table/files.py,
+        pipeline/studies/table/prepare.py, pipeline/studies/table/settings.py, pipeline/tables]
       outs:
         - data/results/${key}/prepared
 
@@ -49,7 +49,7 @@ stages:
       deps: [
         "data/results/${key}/prepared",
         stages/__init__.py, stages/runner.py, stages/train_table.py, pipeline/__init__.py,
-        pipeline/devices.py, pipeline/errors.py, pipeline/files.py, pipeline/storage.py,
+        pipeline/devices.py, pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
         pipeline/validation.py, pipeline/workspace.py, pipeline/networks, pipeline/studies/bars.py,
         pipeline/studies/fitting.py, pipeline/studies/seeds.py, pipeline/studies/study.py,
         pipeline/studies/watch.py, pipeline/studies/table/files.py, pipeline/studies/table/train.py,
@@ -70,7 +70,7 @@ stages:
       deps: [
         "data/results/${key}/prepared", "data/results/${key}/training",
         stages/__init__.py, stages/attribute_table.py, stages/runner.py, pipeline/__init__.py,
-        pipeline/compiled.py, pipeline/errors.py, pipeline/files.py, pipeline/storage.py,
+        pipeline/compiled.py, pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
         pipeline/validation.py, pipeline/attribution, pipeline/networks/mlp.py, pipeline/networks/settings.py,
         pipeline/networks/weights.py, pipeline/studies/bars.py, pipeline/studies/study.py,
         pipeline/studies/table/attribute.py, pipeline/studies/table/explained.py,
@@ -89,19 +89,19 @@ stages:
         "data/settings/${key}.json", "data/results/${key}/prepared", "data/results/${key}/training",
         "data/results/${key}/attribution",
         stages/__init__.py, stages/present_table.py, stages/runner.py, pipeline/__init__.py,
-        pipeline/errors.py, pipeline/files.py, pipeline/storage.py, pipeline/validation.py,
-        pipeline/attribution/results.py, pipeline/networks/settings.py, pipeline/networks/weights.py,
-        pipeline/reporting/story.py, pipeline/reporting/words.py, pipeline/reporting/figures/attributions.py,
-        pipeline/reporting/figures/scores.py, pipeline/reporting/figures/style.py,
-        pipeline/studies/recording.py, pipeline/studies/study.py, pipeline/studies/table/claims.py,
-        pipeline/studies/table/explained.py, pipeline/studies/table/files.py,
-        pipeline/studies/table/findings.py, pipeline/studies/table/outcome.py,
-        pipeline/studies/table/present.py, pipeline/studies/table/record.py,
-        pipeline/studies/table/workbook.py, pipeline/tables/cells.py, pipeline/tables/encoding.py,
-        pipeline/tables/formats.py, pipeline/tables/limits.py, pipeline/tables/moments.py,
-        pipeline/tables/names.py, pipeline/tables/numerals.py, pipeline/tables/settings.py,
-        pipeline/tables/splitting.py, pipeline/tables/table.py, pipeline/tables/workbook.py,
-        pipeline/tracking/record.py]
+        pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
+        pipeline/validation.py, pipeline/attribution/results.py, pipeline/networks/settings.py,
+        pipeline/networks/weights.py, pipeline/reporting/story.py, pipeline/reporting/words.py,
+        pipeline/reporting/figures/attributions.py, pipeline/reporting/figures/scores.py,
+        pipeline/reporting/figures/style.py, pipeline/studies/recording.py, pipeline/studies/study.py,
+        pipeline/studies/table/claims.py, pipeline/studies/table/explained.py,
+        pipeline/studies/table/files.py, pipeline/studies/table/findings.py,
+        pipeline/studies/table/outcome.py, pipeline/studies/table/present.py,
+        pipeline/studies/table/record.py, pipeline/studies/table/workbook.py, pipeline/tables/cells.py,
+        pipeline/tables/encoding.py, pipeline/tables/formats.py, pipeline/tables/limits.py,
+        pipeline/tables/moments.py, pipeline/tables/names.py, pipeline/tables/numerals.py,
+        pipeline/tables/settings.py, pipeline/tables/splitting.py, pipeline/tables/table.py,
+        pipeline/tables/workbook.py, pipeline/tracking/record.py]
       outs:
         - data/stories/${key}
         - reports/figures/${key}
@@ -115,10 +115,10 @@ stages:
         - data/settings/${key}.json: [points, seed]
       deps: [
         stages/__init__.py, stages/make_points.py, stages/runner.py, pipeline/__init__.py, pipeline/errors.py,
-        pipeline/files.py, pipeline/storage.py, pipeline/validation.py, pipeline/networks/settings.py,
-        pipeline/networks/weights.py, pipeline/studies/study.py, pipeline/studies/classifier/files.py,
-        pipeline/studies/classifier/prepare.py, pipeline/studies/classifier/settings.py,
-        pipeline/tables/points.py]
+        pipeline/files.py, pipeline/program.py, pipeline/storage.py, pipeline/validation.py,
+        pipeline/networks/settings.py, pipeline/networks/weights.py, pipeline/studies/study.py,
+        pipeline/studies/classifier/files.py, pipeline/studies/classifier/prepare.py,
+        pipeline/studies/classifier/settings.py, pipeline/tables/points.py]
       outs:
         - data/results/${key}/prepared
 
@@ -131,7 +131,7 @@ stages:
       deps: [
         "data/results/${key}/prepared",
         stages/__init__.py, stages/runner.py, stages/train_classifier.py, pipeline/__init__.py,
-        pipeline/devices.py, pipeline/errors.py, pipeline/files.py, pipeline/storage.py,
+        pipeline/devices.py, pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
         pipeline/validation.py, pipeline/workspace.py, pipeline/networks, pipeline/studies/bars.py,
         pipeline/studies/fitting.py, pipeline/studies/seeds.py, pipeline/studies/study.py,
         pipeline/studies/watch.py, pipeline/studies/classifier/files.py, pipeline/studies/classifier/train.py,
@@ -147,9 +147,9 @@ stages:
       deps: [
         "data/settings/${key}.json", "data/results/${key}/prepared", "data/results/${key}/training",
         stages/__init__.py, stages/present_classifier.py, stages/runner.py, pipeline/__init__.py,
-        pipeline/errors.py, pipeline/files.py, pipeline/storage.py, pipeline/validation.py,
-        pipeline/networks/settings.py, pipeline/networks/weights.py, pipeline/reporting/story.py,
-        pipeline/reporting/words.py, pipeline/reporting/figures/planes.py,
+        pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
+        pipeline/validation.py, pipeline/networks/settings.py, pipeline/networks/weights.py,
+        pipeline/reporting/story.py, pipeline/reporting/words.py, pipeline/reporting/figures/planes.py,
         pipeline/reporting/figures/style.py, pipeline/studies/recording.py, pipeline/studies/study.py,
         pipeline/studies/classifier/claims.py, pipeline/studies/classifier/files.py,
         pipeline/studies/classifier/present.py, pipeline/studies/classifier/record.py,
@@ -163,7 +163,7 @@ stages:
     cmd: python -m stages.flats
     deps: [
       stages/__init__.py, stages/flats.py, pipeline/__init__.py, pipeline/errors.py, pipeline/files.py,
-      pipeline/validation.py, pipeline/attribution/games.py, pipeline/reporting/story.py,
+      pipeline/program.py, pipeline/validation.py, pipeline/attribution/games.py, pipeline/reporting/story.py,
       pipeline/reporting/words.py, pipeline/reporting/figures/lattice.py, pipeline/reporting/figures/style.py,
       pipeline/studies/flats.py, pipeline/studies/study.py]
     outs:
@@ -180,11 +180,11 @@ stages:
         - data/settings/modular-${item}.json: [task, model, training, seed, device]
       deps: [
         stages/__init__.py, stages/runner.py, stages/train_transformer.py, pipeline/__init__.py,
-        pipeline/compiled.py, pipeline/devices.py, pipeline/errors.py, pipeline/files.py, pipeline/storage.py,
-        pipeline/validation.py, pipeline/workspace.py, pipeline/modular, pipeline/studies/bars.py,
-        pipeline/studies/study.py, pipeline/studies/watch.py, pipeline/studies/modular/files.py,
-        pipeline/studies/modular/train.py, pipeline/tracking/live.py, pipeline/tracking/offline.py,
-        pipeline/tracking/runs.py, pipeline/tracking/store.py]
+        pipeline/compiled.py, pipeline/devices.py, pipeline/errors.py, pipeline/files.py, pipeline/program.py,
+        pipeline/storage.py, pipeline/validation.py, pipeline/workspace.py, pipeline/modular,
+        pipeline/studies/bars.py, pipeline/studies/study.py, pipeline/studies/watch.py,
+        pipeline/studies/modular/files.py, pipeline/studies/modular/train.py, pipeline/tracking/live.py,
+        pipeline/tracking/offline.py, pipeline/tracking/runs.py, pipeline/tracking/store.py]
       outs:
         - data/results/modular-${item}/training
 
@@ -197,7 +197,7 @@ stages:
       deps: [
         "data/results/modular-${item}/training",
         stages/__init__.py, stages/analyze_transformer.py, stages/runner.py, pipeline/__init__.py,
-        pipeline/compiled.py, pipeline/errors.py, pipeline/files.py, pipeline/storage.py,
+        pipeline/compiled.py, pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
         pipeline/validation.py, pipeline/attribution/games.py, pipeline/circuits/ablations.py,
         pipeline/circuits/analysis.py, pipeline/circuits/anatomy.py, pipeline/circuits/causal.py,
         pipeline/circuits/fourier.py, pipeline/circuits/grid.py, pipeline/circuits/progress.py,
@@ -218,12 +218,12 @@ stages:
       deps: [
         "data/results/modular-${item}/training", "data/results/modular-${item}/analysis",
         stages/__init__.py, stages/hybridize_transformer.py, stages/runner.py, pipeline/__init__.py,
-        pipeline/errors.py, pipeline/files.py, pipeline/storage.py, pipeline/validation.py,
-        pipeline/circuits/fourier.py, pipeline/circuits/grid.py, pipeline/circuits/hybrids.py,
-        pipeline/circuits/results.py, pipeline/circuits/settings.py, pipeline/circuits/twins.py,
-        pipeline/modular/checkpoints.py, pipeline/modular/history.py, pipeline/modular/settings.py,
-        pipeline/modular/task.py, pipeline/modular/transformer.py, pipeline/studies/study.py,
-        pipeline/studies/modular/files.py, pipeline/studies/modular/hybridize.py]
+        pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
+        pipeline/validation.py, pipeline/circuits/fourier.py, pipeline/circuits/grid.py,
+        pipeline/circuits/hybrids.py, pipeline/circuits/results.py, pipeline/circuits/settings.py,
+        pipeline/circuits/twins.py, pipeline/modular/checkpoints.py, pipeline/modular/history.py,
+        pipeline/modular/settings.py, pipeline/modular/task.py, pipeline/modular/transformer.py,
+        pipeline/studies/study.py, pipeline/studies/modular/files.py, pipeline/studies/modular/hybridize.py]
       outs:
         - data/results/modular-${item}/hybrids
 
@@ -235,15 +235,15 @@ stages:
         "data/settings/modular-${item}.json", "data/results/modular-${item}/training",
         "data/results/modular-${item}/analysis", "data/results/modular-${item}/hybrids",
         stages/__init__.py, stages/present_transformer.py, stages/runner.py, pipeline/__init__.py,
-        pipeline/errors.py, pipeline/files.py, pipeline/storage.py, pipeline/validation.py,
-        pipeline/circuits/results.py, pipeline/circuits/script.py, pipeline/circuits/settings.py,
-        pipeline/modular/history.py, pipeline/reporting/story.py, pipeline/reporting/words.py,
-        pipeline/reporting/figures/anatomy.py, pipeline/reporting/figures/grokking.py,
-        pipeline/reporting/figures/interventions.py, pipeline/reporting/figures/style.py,
-        pipeline/studies/recording.py, pipeline/studies/study.py, pipeline/studies/modular/claims.py,
-        pipeline/studies/modular/files.py, pipeline/studies/modular/findings.py,
-        pipeline/studies/modular/outcome.py, pipeline/studies/modular/present.py,
-        pipeline/studies/modular/record.py, pipeline/tracking/record.py]
+        pipeline/errors.py, pipeline/files.py, pipeline/program.py, pipeline/storage.py,
+        pipeline/validation.py, pipeline/circuits/results.py, pipeline/circuits/script.py,
+        pipeline/circuits/settings.py, pipeline/modular/history.py, pipeline/reporting/story.py,
+        pipeline/reporting/words.py, pipeline/reporting/figures/anatomy.py,
+        pipeline/reporting/figures/grokking.py, pipeline/reporting/figures/interventions.py,
+        pipeline/reporting/figures/style.py, pipeline/studies/recording.py, pipeline/studies/study.py,
+        pipeline/studies/modular/claims.py, pipeline/studies/modular/files.py,
+        pipeline/studies/modular/findings.py, pipeline/studies/modular/outcome.py,
+        pipeline/studies/modular/present.py, pipeline/studies/modular/record.py, pipeline/tracking/record.py]
       outs:
         - data/stories/modular-${item}
         - reports/figures/modular-${item}
@@ -256,7 +256,7 @@ stages:
     deps: [
       data/settings, data/stories, reports/figures,
       stages/__init__.py, stages/report.py, pipeline/__init__.py, pipeline/errors.py, pipeline/files.py,
-      pipeline/validation.py, pipeline/reporting/page.py, pipeline/reporting/story.py,
+      pipeline/program.py, pipeline/validation.py, pipeline/reporting/page.py, pipeline/reporting/story.py,
       pipeline/reporting/words.py, pipeline/studies/overview.py, pipeline/studies/study.py,
       pipeline/tracking/record.py, pipeline/reporting/page.html]
     outs:
@@ -271,9 +271,9 @@ stages:
     deps: [
       data/settings, data/stories, reports/figures, reports/downloads, reports/metrics.json,
       stages/__init__.py, stages/track.py, pipeline/__init__.py, pipeline/errors.py, pipeline/files.py,
-      pipeline/validation.py, pipeline/workspace.py, pipeline/studies/study.py, pipeline/tracking/offline.py,
-      pipeline/tracking/publish.py, pipeline/tracking/record.py, pipeline/tracking/runs.py,
-      pipeline/tracking/store.py]
+      pipeline/program.py, pipeline/validation.py, pipeline/workspace.py, pipeline/studies/study.py,
+      pipeline/tracking/offline.py, pipeline/tracking/publish.py, pipeline/tracking/record.py,
+      pipeline/tracking/runs.py, pipeline/tracking/store.py]
     outs:
       - data/tracked.json: {cache: false}  # so that neither a clone nor the run cache skips this stage
 

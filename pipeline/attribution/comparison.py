@@ -14,9 +14,10 @@ from .inputs import Players, as_table, column_owners
 from .results import Attribution, MethodResult
 
 # DeepExplainer runs the model forward and backward on the whole background, for each row and output.
-DEEP_PAIRS = 1_000_000
+DEEP_NUMBERS = 40_000_000  # in those passes' inputs and a typical hidden layer
+TYPICAL_UNITS = 64
 DEEP_PASSES = 500
-DEEP_FEWEST_ROWS = 20
+DEEP_FEWEST_ROWS = 10
 
 
 def compare_methods(
@@ -81,9 +82,10 @@ def rank_agreement(values: np.ndarray, truth: np.ndarray) -> float | None:
 
 def _within_deep_limits(rows: Tensor, background: Tensor, outputs: int) -> tuple[Tensor, Tensor, str]:
     """Give up rows first: a smaller background would add an error that is not DeepExplainer's own."""
-    passes = min(DEEP_PASSES, DEEP_PAIRS // len(background))
+    pairs = DEEP_NUMBERS // (rows.shape[1] + TYPICAL_UNITS)
+    passes = min(DEEP_PASSES, pairs // len(background))
     kept_rows = rows[: max(DEEP_FEWEST_ROWS, passes // outputs)]
-    room = max(1, DEEP_PAIRS // (len(kept_rows) * outputs))
+    room = max(1, pairs // (len(kept_rows) * outputs))
     which = (
         "On all rows"
         if len(kept_rows) == len(rows)

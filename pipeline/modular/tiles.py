@@ -69,7 +69,7 @@ def _multiply_tile(_typing: Any, out: Any, left: Any, right: Any, top: Any, colu
 def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) -> None:
     """`out = left @ right`, or `+=` if `add`, in float32.
 
-    The rows of `out` and `right` are contiguous and a whole number of tiles wide; `left` may have any strides.
+    The rows of `out` and `right` are contiguous and whole tiles wide; `left` may have any strides.
     """
     for column in range(0, right.shape[1], TILE_COLUMNS):
         for top in range(0, left.shape[0], TILE_ROWS):

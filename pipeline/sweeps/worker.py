@@ -6,6 +6,7 @@ import hydra
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
+from ..program import start_quickly
 from .trial import Trial
 
 
@@ -19,6 +20,7 @@ ConfigStore.instance().store("job", Job)
 
 @hydra.main(config_name="job", version_base="1.3")
 def run_job(job: Job) -> None:
+    start_quickly()
     Trial(job.trial).run()
 
 

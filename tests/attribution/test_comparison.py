@@ -89,11 +89,11 @@ def test_on_a_linear_model_all_but_the_bare_gradient_are_exact(tables, tmp_path)
     ("pairs", "covered", "note"),
     [
         (3000, 30, "On the first 30 of 40 rows, against the whole background."),
-        (1000, 20, "On the first 20 of 40 rows, against 50 background rows drawn from 100"),
+        (500, 10, "On the first 10 of 40 rows, against 50 background rows drawn from 100"),
     ],
 )
 def test_deep_explainers_limits_are_stated(pairs, covered, note, network, tables, monkeypatch):
-    monkeypatch.setattr(comparison, "DEEP_PAIRS", pairs)
+    monkeypatch.setattr(comparison, "DEEP_NUMBERS", pairs * (3 + comparison.TYPICAL_UNITS))
     problem = network(3, 4, 1), *tables(40, 100, 3)
     deep = compare_methods(*problem, attribute(*problem))[0]
     assert len(deep.values) == covered and deep.note.startswith(note)

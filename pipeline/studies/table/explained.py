@@ -23,4 +23,4 @@ class Explained:
     @property
     def ranks(self) -> Int[np.ndarray, "split feature"]:
         """From 1. Features that tie, as ignored ones do, share the last of their places."""
-        return (self.importance[:, None, :] >= self.importance[:, :, None]).sum(axis=2)
+        return np.stack([len(sizes) - np.searchsorted(np.sort(sizes), sizes) for sizes in self.importance])

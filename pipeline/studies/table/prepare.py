@@ -25,8 +25,12 @@ class Needs(Settings):
 def prepare(study: Study) -> None:
     needs = study.read(Needs)
     table = read_table(Path(needs.file), needs.target, needs.reading)
-    seeds = split_seeds(needs.seed, needs.splits.count_for(len(table.targets)))
-    splits = [split_rows(table, test_fraction=needs.splits.test_fraction, seed=seed) for seed in seeds]
+
+    def split(seed: int) -> files.EncodedSplit:
+        rows = split_rows(table, test_fraction=needs.splits.test_fraction, seed=seed)
+        return files.EncodedSplit(rows, Encoder.fit(table, rows.train))
+
+    first = split(needs.seed)
+    count = needs.splits.count_for(len(table.targets), inputs=len(first.encoder.names))
     table.save(study.results / files.TABLE)
-    encoded = [files.EncodedSplit(rows, Encoder.fit(table, rows.train)) for rows in splits]
-    storage.save(study.results / files.SPLITS, encoded)
+    storage.save(study.results / files.SPLITS, [first, *map(split, split_seeds(needs.seed, count)[1:])])

@@ -4,7 +4,11 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
+from ...errors import GlassnetError
 from ...validation import Settings
+
+MAX_INPUTS, MAX_ENCODED = 10_000, 200_000_000
+USUAL_INPUTS = 50  # a wider row counts as several
 
 
 class Splits(Settings):
@@ -12,5 +16,11 @@ class Splits(Settings):
     repeats: Annotated[int, Field(ge=1, le=1000)]
     max_total_rows: PositiveInt
 
-    def count_for(self, rows: int) -> int:
-        return max(1, min(self.repeats, self.max_total_rows // rows))
+    def count_for(self, rows: int, *, inputs: int) -> int:
+        if inputs > MAX_INPUTS or rows * inputs > MAX_ENCODED:
+            raise GlassnetError(
+                f"the table would give the network {inputs:,} inputs in {rows:,} rows, and the limits are "
+                f"{MAX_INPUTS:,} inputs and {MAX_ENCODED:,} numbers; drop columns with many categories, or "
+                "save fewer rows"
+            )
+        return max(1, min(self.repeats, self.max_total_rows // max(rows, rows * inputs // USUAL_INPUTS)))
