@@ -7,21 +7,24 @@ from importlib import import_module
 from glassnet.reporting.words import duration
 from glassnet.tracking.offline import stay_offline
 
-GROUPS = ["training", "shapley", "networks", "runs"]
+COMPARED = ["training", "shapley", "networks", "runs"]
+GROUPS = [*COMPARED, "processes"]
 
-if __name__ == "__main__":
-    stay_offline()
-    os.environ.pop("MLFLOW_TRACKING_URI", None)
-    if unknown := set(sys.argv[1:]) - set(GROUPS):
-        sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(GROUPS)}")
-    print("| Work | Peer | glassnet | Peer's time | Ratio | Target | Agreement |\n" + "|---" * 7 + "|")
-    for group in sys.argv[1:] or GROUPS:
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_comparisons(groups: list[str]) -> None:
+    print_row("Work", "Peer", "glassnet", "Peer's time", "Ratio", "Target", "Agreement")
+    print_row(*["---"] * 7)
+    for group in groups:
         for row in import_module(f"benchmarks.{group}").comparisons():
+            ratio = f"{row.ratio:,.0f}×" if row.ratio >= 100 else f"{row.ratio:.3g}×"
             target = (
                 "–" if row.target is None else f"{row.target:.3g}×" + " **missed**" * (row.ratio < row.target)
             )
-            ratio = f"{row.ratio:,.0f}×" if row.ratio >= 100 else f"{row.ratio:.3g}×"
-            cells = [
+            print_row(
                 row.work,
                 row.peer,
                 duration(row.seconds),
@@ -29,5 +32,22 @@ if __name__ == "__main__":
                 ratio,
                 target,
                 row.agreement,
-            ]
-            print("| " + " | ".join(cells) + " |", flush=True)
+            )
+
+
+def print_processes() -> None:
+    print("\n| Process | Time | Peak memory |\n| --- | --- | --- |")
+    for work, seconds, gigabytes in import_module("benchmarks.processes").timings():
+        print_row(work, duration(seconds), f"{gigabytes:.2f} GB" if gigabytes else "")
+
+
+if __name__ == "__main__":
+    stay_offline()
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    wanted = sys.argv[1:] or GROUPS
+    if unknown := set(wanted) - set(GROUPS):
+        sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(GROUPS)}")
+    if compared := [group for group in wanted if group in COMPARED]:
+        print_comparisons(compared)
+    if "processes" in wanted:
+        print_processes()

@@ -1,0 +1,100 @@
+"""What users wait for, timed as whole processes: imports, compilation, figures and MLflow included."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import glassnet
+from glassnet.files import read_json
+
+SHAPLEY = """
+import torch, glassnet
+torch.manual_seed(0)
+model = torch.nn.Sequential(torch.nn.Linear(12, 32), torch.nn.ReLU(), torch.nn.Linear(32, 1))
+assert glassnet.shapley_values(model, torch.randn({rows}, 12), torch.randn(200, 12)).exact
+"""
+
+
+@dataclass(frozen=True)
+class Process:
+    seconds: float
+    gigabytes: float  # the peak of its largest process
+    stages: dict[str, list[float]]  # the seconds of each DVC stage that it ran
+
+
+def run(*command: str, **options: object) -> Process:
+    marks = [("start", time.perf_counter())]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    ) as process:
+        for line in process.stdout:
+            marks += [(name, time.perf_counter()) for name in re.findall(r"^Running stage '(\w+)", line)]
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise AssertionError(f"{' '.join(command)} failed: {line}")
+    end, stages = time.perf_counter(), defaultdict(list)
+    for (name, start), (_, stop) in zip(marks, [*marks[1:], ("end", end)], strict=True):
+        stages[name].append(stop - start)
+    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return Process(end - marks[0][1], gigabytes, stages)
+
+
+@contextmanager
+def new_workspace() -> Iterator[None]:
+    """Its copy of the library has no compiled kernels yet, and it has no MLflow store."""
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        run("glassnet", "init", ".")
+        yield
+
+
+@cache
+def default_pipeline() -> tuple[Process, Process, dict]:
+    """From nothing, then with nothing to do, and the metrics."""
+    with new_workspace():
+        return run("dvc", "repro"), run("dvc", "repro"), read_json(Path("reports/metrics.json"))
+
+
+def timings() -> Iterator[tuple[str, float, float | None]]:
+    """What was done, its seconds, and its gigabytes."""
+
+    def timed(work: str, *command: str) -> tuple[str, float, float]:
+        process = run(*command)
+        return work, process.seconds, process.gigabytes
+
+    first, second, _ = default_pipeline()
+    yield "`dvc repro`, from nothing", first.seconds, first.gigabytes
+    for name, seconds in list(first.stages.items())[1:]:
+        yield f"… stage `{name}`" + f", mean of {len(seconds)}" * (len(seconds) > 1), np.mean(seconds), None
+    yield "`dvc repro`, with nothing to do", second.seconds, second.gigabytes
+
+    random = np.random.default_rng(0)
+    x = random.normal(size=(300_000, 50)).round(4)
+    y = 2 * x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * x[:, 3] + random.normal(0, 0.3, len(x))
+    table = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    with new_workspace():
+        for rows, when in (250, ", first run"), (250, ""), (30_000, ""), (300_000, ""):
+            table[:rows].to_csv("table.csv", index=False)
+            yield timed(
+                f"`explain`, {rows:,} × 50{when}", "glassnet", "explain", "table.csv", "--target", "y"
+            )
+        for modulus, fraction in (113, 0.7), (359, 0.25):
+            glassnet.train_modular(modulus, fraction, epochs=600).save("adder.safetensors")
+            timing = timed(f"`inspect`, p = {modulus}", "glassnet", "inspect", "adder.safetensors")
+            if not read_json(Path("glassnet-adder/summary.json"))["key_frequencies"]:
+                raise AssertionError(f"p = {modulus}: no circuit, so most of the analysis was skipped")
+            yield timing
+    for rows in 1, 5000:
+        work = f"`shapley_values`, exact, {rows:,} × 12 against 200 rows, 32 units"
+        yield timed(work, sys.executable, "-c", SHAPLEY.format(rows=rows))
