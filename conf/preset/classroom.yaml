@@ -8,7 +8,7 @@ model:
   d_head: 16
   d_mlp: 256
 training:
-  epochs: 10000
+  epochs: 4000
   learning_rate: 2.0e-3
   weight_decay: 3.0
   evaluate_every: 50

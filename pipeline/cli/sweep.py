@@ -18,7 +18,7 @@ def run(name: str, overrides: list[str]) -> None:
     sweep, launcher = plan_sweep(name, overrides)
     missing = [trial for trial in sweep.distinct_trials if not trial.is_done]
     total = len(sweep.distinct_trials)
-    print(f"{sweep.title}\n{total} trials, {len(missing)} of them to run", flush=True)
+    print(f"{sweep.title}\ntrials to run: {len(missing)} of {total}", flush=True)
     sweep.save()
 
     with run_trials(missing, launcher, of=total) as ended:

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 
 
-def listed(items: Iterable[object]) -> str:
-    *first, last = [str(item) for item in items] or ["none"]
+def listed(items: Iterable[object], *, most: int | None = None) -> str:
+    texts = [str(item) for item in items] or ["none"]
+    *first, last = (
+        texts if most is None or len(texts) <= most else [*texts[:most], f"{len(texts) - most:,} more"]
+    )
     return f"{', '.join(first)} and {last}" if first else last
 
 
@@ -13,7 +16,8 @@ def or_dash(value: float | None, style: str) -> str:
 
 
 def loss(value: float | None) -> str:
-    return or_dash(value, ".3g" if value and value >= 0.01 else ".2e").replace("e-0", "e-")
+    style = ".2e" if not value or value < 0.01 else ".2f" if value >= 1 else "#.3g"
+    return or_dash(value, style).replace("e-0", "e-")
 
 
 def share(value: float | None) -> str:

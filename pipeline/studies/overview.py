@@ -42,7 +42,9 @@ def write_overview(studies: Sequence[Study], reports: Path) -> None:
     claims = merge_claims({name: chapter.story.claims for name, chapter in chapters.items()})
 
     findings = [*_on_adders([records[name] for name in adders])]
-    findings += [" ".join(chapters[name].story.findings) for name, kind in kinds.items() if kind == "table"]
+    for table in (chapters[name].story for name, kind in kinds.items() if kind == "table"):
+        score, ranking, methods, _ = table.findings
+        findings += [score, f"{ranking} {methods}"]
     findings += _on_classifiers([records[name] for name, kind in kinds.items() if kind == "classifier"])
     held = sum(claim.holds for claim in claims)
     findings.append(

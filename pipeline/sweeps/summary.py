@@ -54,8 +54,8 @@ def summarize(sweep: Sweep) -> str:
     )
     best = pick(groups, key=lambda label: median(groups[label]))
     findings = [f"{len(records)} of {len(sweep.points)} trials finished."]
-    if median(groups[best]) != NEVER:
-        findings.append(f"The best median {outcome} is {text(median(groups[best]))}, with {best}.")
+    if len(groups) > 1 and median(groups[best]) != NEVER:
+        findings.append(f"The best median is {text(median(groups[best]))}, with {best}.")
     if never := sum(value == NEVER for value in values.values()):
         findings.append(f"{never} never passed 99% on the test pairs within their epoch limit.")
 

@@ -11,7 +11,7 @@ from .formats import ColumnFormat, Kind, Values
 from .inference import Column, TooManyCategories, infer_column
 from .limits import MAX_CATEGORIES
 from .names import counted, option
-from .table import ColumnNote
+from .table import ColumnNote, Doubt
 
 CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|zip|zipcode|postcode|postal.?code)$|^id[\W_]|^(index|unnamed: \d+)$)|[a-z](Id|ID)$"
@@ -34,17 +34,17 @@ def read_feature(
         column = infer_column(name, cells, conventions, kind, merge_spellings=not forced)
     except TooManyCategories as many:
         reason = f"left out: it has {many.count:,} different values, and the limit is {MAX_CATEGORIES:,}"
-        return ColumnNote(name, "identifier", False, sentence([reason, *many.remarks, *as_code])), None
+        return ColumnNote.of(name, "identifier", False, [reason, *many.remarks, *as_code]), None
     format, values, remarks = column.format, column.values, column.remarks + as_code
     if unusable := _why_unusable(format, values, forced):
         verdict, reason = unusable
-        return ColumnNote(name, verdict, False, sentence([f"left out: {reason}", *remarks])), None
+        return ColumnNote.of(name, verdict, False, [f"left out: {reason}", *remarks]), None
     description = DESCRIPTIONS.get(format.kind, counted(len(format.categories), "category", "categories"))
     if gaps := int(pd.isna(values).sum()):
         treatment = "kept as a category" if format.kind == "category" else "filled with the training mean"
         remarks.append(f"{counted(gaps, 'missing cell')} {treatment}")
     remarks += suspected_marker(format, values)
-    return ColumnNote(name, format.kind, True, sentence([description, *remarks])), column
+    return ColumnNote.of(name, format.kind, True, [description, *remarks]), column
 
 
 def _is_code(name: str, sample: Cells) -> bool:
@@ -56,11 +56,6 @@ def _is_code(name: str, sample: Cells) -> bool:
         return True
     padded = matches(sample.text, r"^\d{5,}$").all() and matches(sample.text, "^0").any()
     return bool(padded or matches(sample.text, r"^\d{15,}$").all())
-
-
-def sentence(clauses: list[str]) -> str:
-    text = "; ".join(clauses)
-    return f"{text[0].upper()}{text[1:]}."
 
 
 def _why_unusable(format: ColumnFormat, values: Values, forced: Kind | None) -> tuple[str, str] | None:
@@ -102,6 +97,5 @@ def suspected_marker(format: ColumnFormat, values: Values) -> list[str]:
     count = int((numbers == lowest).sum())
     if lowest > -9 or count < 3 or ((numbers > lowest) & (numbers < lowest / 4)).any():
         return []
-    return [
-        f"{lowest:g} stands apart in {count:,} cells: if it marks a missing value, give missing={lowest:g}"
-    ]
+    cure = f"if it marks a missing value, give missing={lowest:g}"
+    return [Doubt(f"{lowest:g} stands apart in {count:,} cells: {cure}")]

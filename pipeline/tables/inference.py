@@ -25,6 +25,7 @@ from .limits import MAX_CATEGORIES
 from .moments import FIRST_SHORT_YEAR, SHORT_YEAR, parse_dates, parse_times
 from .names import counted, option
 from .numerals import CURRENCY, NUMBER_AND_UNIT, parse_numbers, shared_unit
+from .table import Doubt
 
 FEW_VALUES = 10
 FEW_STRAYS = 3
@@ -61,7 +62,7 @@ def infer_column(
     values = format.read(present)
     strays = present.filled & pd.isna(values)
     if strays.any() and not forced and not _are_slips(kind, present, values, strays):
-        remarks = [f"mixes {kind}s with text such as {present.quote(strays)}"]
+        remarks = [Doubt(f"mixes {kind}s with text such as {present.quote(strays)}")]
         remarks += [f"{option('numbers', name)} reads such text as missing"] if kind == "number" else []
         return _categories(name, cells, markers, remarks, merge_spellings)
 
@@ -71,7 +72,7 @@ def infer_column(
     remarks = []
     if words.any():
         count = counted(words.sum(), "cell")
-        remarks = [f"{count} without a {kind}, such as {present.quote(words)}, read as missing"]
+        remarks = [Doubt(f"{count} without a {kind}, such as {present.quote(words)}, read as missing")]
         format = replace(format, missing=missing + present.text.filter(words).unique().to_pylist())
         present = present.without(format.missing)
     values = format.checked(present, values)
@@ -184,5 +185,5 @@ def _remarks_on_units(sample: Cells) -> list[str]:
     """On categories such as "72 kg" and "150 lb", or "900K" and "1.2M"."""
     texts = sample.text.unique()
     if len(texts) > FEW_VALUES and matches(texts, NUMBER_AND_UNIT).mean() > 0.5:
-        return [f'if cells such as "{texts[0]}" are amounts, write them all in one unit']
+        return [Doubt(f'if cells such as "{texts[0]}" are amounts, write them all in one unit')]
     return []

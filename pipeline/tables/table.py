@@ -1,6 +1,6 @@
 """A table that has been read: typed features, the target, and an account of what was done."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,10 @@ FEATURES_FILE = "features.parquet"
 FACTS_FILE = "facts.safetensors"
 
 
+class Doubt(str):
+    """A remark on a column that may have been read otherwise than its owner meant."""
+
+
 @dataclass(frozen=True)
 class ColumnNote:
     """What was done with one column of the file. `used` says whether it is a feature."""
@@ -23,6 +27,12 @@ class ColumnNote:
     kind: str  # number, category, date, time; target, identifier, text, constant, empty, unnamed, dropped
     used: bool
     note: str
+    doubts: list[str] = field(default_factory=list)  # the parts of the note that the user should check
+
+    @classmethod
+    def of(cls, name: str, kind: str, used: bool, remarks: list[str]) -> "ColumnNote":
+        text, doubts = "; ".join(remarks), [str(remark) for remark in remarks if isinstance(remark, Doubt)]
+        return cls(name, kind, used, f"{text[0].upper()}{text[1:]}.", doubts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +53,7 @@ class Table(_Facts):
     features: pd.DataFrame  # floats (times of day in hours), datetimes and categoricals
 
     def save(self, folder: Path) -> None:
-        facts = {field.name: getattr(self, field.name) for field in fields(_Facts)}
+        facts = {fact.name: getattr(self, fact.name) for fact in fields(_Facts)}
         storage.save(folder / FACTS_FILE, facts)
         with whole_file(folder / FEATURES_FILE) as draft:
             self.features.to_parquet(draft, index=False, compression=None, use_dictionary=False)

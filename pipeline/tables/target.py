@@ -10,7 +10,7 @@ from ..errors import GlassnetError
 from ..validation import Task
 from .cells import Cells
 from .conventions import Conventions
-from .features import sentence, suspected_marker
+from .features import suspected_marker
 from .formats import Kind
 from .inference import FEW_VALUES, TooManyCategories, infer_column
 from .limits import MAX_CLASSES, MIN_ROWS
@@ -60,8 +60,8 @@ def read_target(name: str, cells: Cells, conventions: Conventions, forced: Kind 
             return _classification(name, labels, known, [*remarks, "task=regression reads them as amounts"])
         if len(distinct) <= FEW_VALUES:
             remarks.append(f"if its {len(distinct)} values are classes, give task=classification")
-    note = sentence(["the target, a number to predict", *remarks, *suspected_marker(format, numbers)])
-    return Target("regression", numbers, known, [], ColumnNote(name, "target", False, note))
+    remarks = ["the target, a number to predict", *remarks, *suspected_marker(format, numbers)]
+    return Target("regression", numbers, known, [], ColumnNote.of(name, "target", False, remarks))
 
 
 def _check_enough(name: str, known: np.ndarray) -> None:
@@ -88,8 +88,8 @@ def _classification(name: str, labels: pd.Categorical, known: np.ndarray, remark
             *remarks,
             f'the class "{classes[counts.argmin()]}" has one row only, so it is never tested',
         ]
-    note = sentence([f"the target, with {len(classes)} classes", *remarks])
-    return Target("classification", codes, known, classes, ColumnNote(name, "target", False, note))
+    remarks = [f"the target, with {len(classes)} classes", *remarks]
+    return Target("classification", codes, known, classes, ColumnNote.of(name, "target", False, remarks))
 
 
 def _too_many_classes(name: str, classes: int, rows: int, remarks: list[str]) -> GlassnetError:

@@ -83,6 +83,16 @@ def test_the_report_says_when_nothing_was_learned(glassnet, table, capsys):
     assert "has learned nothing" in " ".join(capsys.readouterr().out.split())
 
 
+def test_a_stray_word_and_a_likely_marker_are_named_in_the_terminal(glassnet, table, capsys):
+    table["size"], table.loc[:4, "noise"] = ["broken", *table["size"][1:]], -999
+    table.assign(id=range(200)).to_csv("flats.csv", index=False)
+    glassnet("explain", "flats.csv", "--target", "price", "compare=false", *QUICK)
+    said = " ".join(capsys.readouterr().out.split())
+    assert "Columns left out: id (identifier)" in said
+    assert 'size: 1 cell without a number, such as "broken"' in said
+    assert "noise: -999 stands apart in 5 cells" in said
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

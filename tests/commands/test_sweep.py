@@ -21,7 +21,7 @@ def test_a_failed_trial_is_named_and_only_it_runs_again(glassnet, folder, capsys
     for _ in range(2):
         with pytest.raises(SystemExit, match=r"2 of 4 trials failed: learning_rate=1e\+30 seed=0"):
             glassnet(*words)
-    assert "4 trials, 2 of them to run" in capsys.readouterr().out
+    assert "trials to run: 2 of 4" in capsys.readouterr().out
     assert trials()["status"].str.split(":").str[0].tolist() == ["finished"] * 2 + ["failed"] * 2
 
     client, runs = runs_in(folder)

@@ -107,7 +107,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
     )
     count = (best > WELL_EXPLAINED).sum()
     yield _claim(
-        "One frequency explains over 80% of most neurons",
+        "One frequency explains over 80% of a neuron's variance, in over 400 of every 512",
         "figures 5.13–5.14",
         "over 400 of 512",
         (f"{count} of {len(best)}", count / len(best) > 400 / 512),

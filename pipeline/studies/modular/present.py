@@ -157,10 +157,11 @@ def _interventions(circuit: Circuit, original: Score, gallery: Gallery) -> Itera
         "Key frequencies removed": ablations.excluded,
         "Key 2-D components only": ablations.key_products,
         "Read before the MLP": causal.before_mlp,
+        "Read after the MLP": original,
     }
     yield _table(
-        "The logits, with frequencies kept or removed. The last row is a logit lens: the output is read "
-        "from the residual stream before the MLP adds to it.",
+        "The logits, with frequencies kept or removed. The last two rows are a logit lens: the output is "
+        "read from the residual stream before the MLP adds to it, and after.",
         "Logits",
         {name: _loss_columns(score) for name, score in scores.items()},
     )

@@ -7,6 +7,7 @@ from .outcome import Outcome
 
 # A smaller gain over always giving the same answer is no sign of learning.
 LEAST_GAIN = 0.02
+MOST_DOUBTS = 3
 FAR = 6  # standard deviations
 
 
@@ -64,6 +65,22 @@ def methods_finding(outcome: Outcome) -> str:
     return f"The Shapley values are {kind}." + (
         f" Other methods miss them: {listed(errors)}." if errors else ""
     )
+
+
+def reading_finding(outcome: Outcome) -> str:
+    table = outcome.table
+    left_out = [f"{count:,} ({reason})" for reason, count in table.left_out.items() if count]
+    unused = [f"{x.name} ({x.kind})" for x in table.columns if not x.used and x.name != table.target_name]
+    doubts = [f"{column.name}: {doubt}." for column in table.columns for doubt in column.doubts]
+    text = f"It used {len(table.targets):,} rows and {len(outcome.names):,} features."
+    text += f" Rows left out: {listed(left_out)}." if left_out else ""
+    text += f" Columns left out: {listed(unused, most=8)}." if unused else ""
+    if doubts:
+        more = f" The report's last section has {len(doubts) - MOST_DOUBTS} more." * (
+            len(doubts) > MOST_DOUBTS
+        )
+        text += f" Check these columns. {' '.join(doubts[:MOST_DOUBTS])}{more}"
+    return text
 
 
 def far_values(outcome: Outcome) -> list[list[str]]:

@@ -27,8 +27,10 @@ def present(study: Study) -> None:
     Story(
         title=f"Predicting {outcome.table.target_name} from {Path(study.settings['file']).name}",
         findings=[
-            find(outcome)
-            for find in (findings.score_finding, findings.ranking_finding, findings.methods_finding)
+            findings.score_finding(outcome),
+            findings.ranking_finding(outcome),
+            findings.methods_finding(outcome),
+            findings.reading_finding(outcome),
         ],
         sections=[
             Section("How well it predicts", [*_scores(outcome, gallery)]),
@@ -162,10 +164,7 @@ def _methods(outcome: Outcome, gallery: Gallery, seconds: dict[str, float]) -> I
 
 def _reading(outcome: Outcome) -> Iterator[Block]:
     table = outcome.table
-    left_out = (
-        "; ".join(f"{count:,} ({reason})" for reason, count in table.left_out.items() if count) or "none"
-    )
-    yield " ".join([*table.notes, f"Rows used: {len(table.targets):,}. Rows left out: {left_out}."])
+    yield " ".join(table.notes)
     yield DataTable(
         "What was done to each column. Means, deviations and category levels come from the training rows "
         "alone.",
