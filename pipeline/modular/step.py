@@ -81,24 +81,6 @@ class KernelGradients:
         return torch.autograd.grad(tables, self.weights, gradients)
 
 
-def replayed(gradients: Gradients) -> Gradients:
-    """Record the step as a CUDA graph: its kernels are so small that launching them one by one costs most."""
-    warm_up = torch.cuda.Stream()
-    warm_up.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(warm_up):
-        gradients()
-    torch.cuda.current_stream().wait_stream(warm_up)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        results = gradients()
-
-    def replay(_inputs_kept_alive: Gradients = gradients) -> tuple[Tensor, ...]:
-        graph.replay()
-        return results
-
-    return replay
-
-
 def gradients_for(model: Transformer, tokens: Int[Tensor, "pair 3"]) -> Gradients:
     """A function that gives the current gradient of each of `model.weights()`."""
-    return replayed(TorchGradients(model, tokens)) if tokens.is_cuda else KernelGradients(model, tokens)
+    return TorchGradients(model, tokens) if tokens.is_cuda else KernelGradients(model, tokens)

@@ -11,6 +11,7 @@ from ..reporting.figures.outcomes import Panel, outcomes
 from ..reporting.figures.style import Gallery
 from ..reporting.page import REPORT, write_story_page
 from ..reporting.story import Block, DataTable, Section, Story
+from ..reporting.words import listed
 from ..tracking.record import Record
 from .sweep import TABLE, Point, Sweep
 from .trial import Trial
@@ -52,10 +53,11 @@ def summarize(sweep: Sweep) -> str:
         ["settings", "seeds", "median", "lowest", "highest"],
         rows,
     )
-    best = pick(groups, key=lambda label: median(groups[label]))
+    best = text(pick(map(median, groups.values())))
     findings = [f"{len(records)} of {len(sweep.points)} trials finished."]
-    if len(groups) > 1 and median(groups[best]) != NEVER:
-        findings.append(f"The best median is {text(median(groups[best]))}, with {best}.")
+    if len(groups) > 1 and best != "never":
+        winners = [label for label, seeds in groups.items() if text(median(seeds)) == best]
+        findings.append(f"The best median is {best}, with {listed(winners, most=3)}.")
     if never := sum(value == NEVER for value in values.values()):
         findings.append(f"{never} never passed 99% on the test pairs within their epoch limit.")
 

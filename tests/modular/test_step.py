@@ -114,6 +114,11 @@ def test_the_tiled_product_equals_numpys(height):
     np.testing.assert_allclose(out, expected, atol=1e-5)
 
 
+def test_the_torch_form_keeps_to_the_models_device():
+    model, tokens = problem(*SIZES[3])
+    assert all(gradient.is_meta for gradient in TorchGradients(model.to("meta"), tokens.to("meta"))())
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("sizes", SIZES)
 def test_cuda_gives_every_textbook_gradient(sizes):

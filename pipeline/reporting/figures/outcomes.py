@@ -26,7 +26,9 @@ def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
     rows = math.ceil(len(panels) / columns)
     size = (max(7.6, 3.3 * columns), 1.6 + 2.8 * rows)
     settings = ", ".join(panel.setting or "seed" for panel in panels)
-    figure, grid = canvas(f"The {outcome} against {settings}", rows, columns, size=size, sharey=True)
+    figure, grid = canvas(
+        f"{outcome[0].upper()}{outcome[1:]} against {settings}", rows, columns, size=size, sharey=True
+    )
     values = np.concatenate([x for panel in panels for line in panel.lines.values() for x in line.values()])
     highest = values[np.isfinite(values)].max(initial=0) or 1
     never = 1.18 * highest  # the height at which runs without an outcome are marked
