@@ -3,9 +3,9 @@
 import sys
 from importlib.util import find_spec
 
-from pipeline.program import start_quickly
+from pipeline.program import start_program
 
 # DVC calls whichever `python` comes first on the PATH, even when it was itself started from .venv.
 if find_spec("hydra") is None:
     sys.exit(f"error: {sys.executable} lacks glassnet's packages; run `source .venv/bin/activate` first")
-start_quickly()
+start_program()

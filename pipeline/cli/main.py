@@ -5,14 +5,14 @@ import sys
 from importlib import import_module
 
 from ..errors import plain_messages
-from ..program import start_quickly
+from ..program import start_program
 from ..tracking.offline import stay_offline
 from ..workspace import LIBRARY, find_workspace
 from .arguments import parse
 
 
 def main() -> None:
-    start_quickly()
+    start_program()
     stay_offline()
     command, arguments = parse(sys.argv[1:])
     workspace = find_workspace()

@@ -1,5 +1,7 @@
 """glassnet ui"""
 
+import os
+import shutil
 import socket
 from typing import TYPE_CHECKING
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 HOST = "127.0.0.1"
+RUNS_PAGE = "#/experiments/{}/runs?workflowType=machine_learning"  # MLflow otherwise opens its GenAI pages
 
 
 def run(port: int) -> None:
@@ -24,13 +27,22 @@ def run(port: int) -> None:
         _check_free(port)
     with open_store() as client:
         _publish_everything(client)
+        experiments = [x for x in client.search_experiments() if x.name != "Default"]
     if team_uri():
         print(f"The results are at {store_name()}")
         return
 
     from mlflow.cli import server
 
-    print(f"The MLflow UI will be at http://{HOST}:{port} in a few seconds. Ctrl-C stops it.", flush=True)
+    # The server calls Docker at start-up if it finds it on the PATH, and has no switch for that.
+    os.environ["PATH"] = os.pathsep.join(x for x in os.get_exec_path() if not shutil.which("docker", path=x))
+
+    print(f"The MLflow UI starts at http://{HOST}:{port} in a few seconds. Ctrl-C stops it.", flush=True)
+    for experiment in experiments:
+        print(
+            f"  {experiment.name}: http://{HOST}:{port}/{RUNS_PAGE.format(experiment.experiment_id)}",
+            flush=True,
+        )
     store = [
         "--backend-store-uri",
         local_uri(),
@@ -38,19 +50,9 @@ def run(port: int) -> None:
         artifact_root(),
         "--no-serve-artifacts",
     ]
-    server(
-        [
-            *store,
-            "--host",
-            HOST,
-            "--port",
-            str(port),
-            "--workers",
-            "1",
-            "--uvicorn-opts",
-            "--log-level warning",
-        ]
-    )
+    # MLflow passes Ctrl-C on to uvicorn, which has had it already, and logs the second as an error.
+    quiet = ["--uvicorn-opts", "--log-level critical"]
+    server([*store, *quiet, "--host", HOST, "--port", str(port), "--workers", "1"])
 
 
 def _check_free(port: int) -> None:

@@ -6,7 +6,7 @@ import hydra
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
-from ..program import start_quickly
+from ..program import start_program
 from .trial import Trial
 
 
@@ -20,7 +20,7 @@ ConfigStore.instance().store("job", Job)
 
 @hydra.main(config_name="job", version_base="1.3")
 def run_job(job: Job) -> None:
-    start_quickly()
+    start_program()
     Trial(job.trial).run()
 
 

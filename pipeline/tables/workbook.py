@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import datetime
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -20,11 +21,13 @@ MAX_TITLE_LENGTH = 31
 def write_workbook(path: Path, sheets: dict[str, pd.DataFrame]) -> None:
     """One sheet for each frame, without its index. Text is never taken for a formula or a link."""
     options = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True, "in_memory": True}
-    with whole_file(path) as draft, Workbook(draft, options) as book:
+    with Workbook(content := BytesIO(), options) as book:
         book.set_properties({"author": "glassnet", "created": CREATED})
         bold = book.add_format({"bold": True})
         for name, frame in sheets.items():
             _fill(book.add_worksheet(_title(name, list(book.sheetnames))), frame, bold)
+    with whole_file(path) as draft:  # not by XlsxWriter, which hides a full disk in an error of its own
+        draft.write_bytes(content.getvalue())
 
 
 def _title(name: str, taken: list[str]) -> str:
