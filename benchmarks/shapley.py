@@ -39,7 +39,7 @@ class Case:
 
     @property
     def title(self) -> str:
-        return f"{self.name}; {len(self.rows)} rows, {len(self.background)} background rows"
+        return f"{self.name}, {len(self.rows)} against {len(self.background)} rows"
 
     @property
     def masker(self) -> shap.maskers.Independent:

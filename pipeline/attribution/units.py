@@ -1,7 +1,7 @@
 """Networks with at most one hidden layer, whose game is a weighted sum of one game for each unit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .enumeration import table_plan
 from .mlp import ELEMENTWISE, Affine
 from .plans import PASS_WORK, Plan, chunks
 from .problem import Problem
@@ -16,7 +17,11 @@ from .problem import Problem
 # The Shapley values (games, players) of a unit's games S -> activation(start + sum of the steps in S),
 # from the starts (games,) and the steps (games, players).
 SolveGames = Callable[[Tensor, Tensor], Tensor]
+# From a unit's input terms (coalitions, rows) and (coalitions, background rows), which it may overwrite, and
+# the bias: fill in the unit's mean output over the background, (coalitions, rows).
+FillMeans = Callable[[Tensor, Tensor, float, Tensor], None]
 
+POOLED_BLOCK = 2**16  # input terms at once
 JOB_WORK = 3e8
 MOST_STEPS_PER_JOB = 2**16
 
@@ -66,6 +71,41 @@ def linear_plan(problem: Problem, layer: Affine, *, interactions: bool) -> Plan:
     centre = problem.background.cpu().mean(dim=0, dtype=torch.float64)
     parts = chunks(len(problem.rows), problem.batch)
     return Plan("in closed form, as the model is linear", 0, lambda: list(product(parts)), solve)
+
+
+def pooled_plan(
+    units: Units,
+    fill_means: FillMeans,
+    *,
+    how: str,
+    row_work: float,
+    background_work: float,
+    interactions: bool,
+) -> Plan:
+    """For many rows: a coalition costs about rows + background rows, not their product."""
+    problem = units.problem
+
+    def tabulate(part: slice, columns: Tensor) -> Tensor:
+        rows, taken = units.rows[part], columns.double()
+        left = 1 - taken
+        means = torch.empty(len(units), len(taken), len(rows), dtype=torch.float64)
+        for weight, bias, own in zip(units.first.weight, units.first.bias, means, strict=True):
+            fill_means((taken * weight) @ rows.T, (left * weight) @ units.background.T, float(bias), own)
+        return units.readout.forward(means.flatten(1)).view(-1, len(taken), len(rows)).permute(2, 0, 1)
+
+    background, columns = problem.background.shape
+    rows = min(len(problem.rows), max(background, 1024))
+    per_row = 2 * (columns + len(problem.base_values)) + row_work
+    plan = table_plan(
+        problem,
+        tabulate,
+        how=how,
+        work=len(units) * len(problem.rows) * (per_row + background / rows * (2 * columns + background_work)),
+        rows=rows,
+        coalitions=min(POOLED_BLOCK // (rows + background), 32 * POOLED_BLOCK // (rows * len(units)), 4096),
+        interactions=interactions,
+    )
+    return replace(plan, compiled=True)
 
 
 def unit_plan(

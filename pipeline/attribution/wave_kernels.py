@@ -1,4 +1,4 @@
-"""The compiled loop behind `waves`."""
+"""The compiled loops behind `waves`."""
 
 import numpy as np
 
@@ -7,6 +7,42 @@ from ..compiled import kernel
 LANES = 32  # games solved side by side, which the compiler spreads over whatever vectors the processor has
 # What is kept for each player: the first wave's angle, this wave's angle, a running product, and its value.
 FIRST_COS, FIRST_SIN, COS, SIN, REAL, IMAGINARY, VALUE, FIELDS = range(8)
+
+
+@kernel()
+def mean_waves(
+    row_cos: np.ndarray,
+    row_sin: np.ndarray,
+    cos: np.ndarray,
+    sin: np.ndarray,
+    amplitudes: np.ndarray,
+    means: np.ndarray,
+) -> None:
+    """means[s, x] = mean over r of Re(sum over k of amplitudes[k] exp(i k (angle[s, x] + angle[s, r])))."""
+    rows, count = means.shape[1], cos.shape[1]
+    pooled = np.empty_like(amplitudes)
+    real, imaginary = np.empty(max(rows, count)), np.empty(max(rows, count))
+    for s in range(len(means)):
+        for r in range(count):
+            real[r], imaginary[r] = 1.0, 0.0
+        for wave in range(len(amplitudes)):
+            real_sum = imaginary_sum = 0.0
+            for r in range(count):
+                a, b = real[r], imaginary[r]
+                real_sum, imaginary_sum = real_sum + a, imaginary_sum + b
+                real[r], imaginary[r] = a * cos[s, r] - b * sin[s, r], a * sin[s, r] + b * cos[s, r]
+            pooled[wave] = amplitudes[wave] * complex(real_sum / count, imaginary_sum / count)
+
+        for x in range(rows):
+            real[x] = imaginary[x] = 0.0
+        for wave in range(len(amplitudes) - 1, -1, -1):  # Horner's rule
+            term = pooled[wave]
+            for x in range(rows):
+                a, b = real[x], imaginary[x]
+                real[x] = a * row_cos[s, x] - b * row_sin[s, x] + term.real
+                imaginary[x] = a * row_sin[s, x] + b * row_cos[s, x] + term.imag
+        for x in range(rows):
+            means[s, x] = real[x]
 
 
 @kernel()

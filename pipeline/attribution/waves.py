@@ -1,20 +1,21 @@
-"""Exact values for one hidden layer of smooth units, at a cost that grows only as the players squared.
+"""Exact values for one hidden layer of smooth units.
 
 Over the inputs that coalitions can reach, the activation equals a short Fourier series to within rounding.
 A wave of a sum is a product over the players, and a product game's Shapley values are integrals of
-polynomials, which Gauss-Legendre quadrature gives exactly.
+polynomials, which Gauss-Legendre quadrature gives exactly: so the cost grows only as the players squared.
+With few players and many rows it is cheaper to visit each coalition, where one mean wave serves every row.
 """
 
 from collections.abc import Iterator
 from functools import cache
-from math import ceil, log, log2, pi, sqrt
+from math import ceil, floor, log, log2, pi, sqrt
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from .plans import Plan, chunks
-from .units import Units, unit_plan
+from .units import Units, pooled_plan, unit_plan
 
 SMOOTH = (nn.Tanh, nn.Sigmoid, nn.GELU, nn.SiLU, nn.LogSigmoid)
 # Waves weaker than this are left out: it is about the rounding of the model's own arithmetic.
@@ -23,6 +24,7 @@ BLUR = 0.6  # the width of the Gaussian step that joins the series' two ends
 SAMPLES_PER_UNIT_LENGTH = 16
 MOST_WAVES = 10_000
 NODE_WORK = 24  # the cost of one wave, player and quadrature node
+ANGLE_WORK, TURN_WORK = 500, 15  # of a cosine and a sine, and of going from one wave to the next
 
 
 def wave_plans(units: Units, *, interactions: bool) -> Iterator[Plan]:
@@ -45,12 +47,32 @@ def wave_plans(units: Units, *, interactions: bool) -> Iterator[Plan]:
         )
         return values
 
+    @cache
+    def series(low: int, high: int) -> tuple[float, np.ndarray]:
+        return fourier_series(units.activation, low, high, negligible)
+
+    def fill_means(from_rows: Tensor, from_background: Tensor, bias: float, means: Tensor) -> None:
+        from .wave_kernels import mean_waves
+
+        low = floor(bias + float((from_rows.amin(dim=1) + from_background.amin(dim=1)).min()))
+        high = ceil(bias + float((from_rows.amax(dim=1) + from_background.amax(dim=1)).max()))
+        frequency, amplitudes = series(low, high)
+        angles = from_rows.add_(bias - low).mul_(frequency), from_background.mul_(frequency)
+        mean_waves(
+            *(wave(x).numpy() for x in angles for wave in (torch.cos, torch.sin)), amplitudes, means.numpy()
+        )
+
     # Tanh has the slowest spectrum of these activations: it falls as exp(-frequency * pi / 2).
     waves = -log(negligible) / pi**2 * (_input_ranges(units) + _gap(negligible))
     if waves.max() <= MOST_WAVES:
         work = NODE_WORK * float(waves.mean()) * players * (nodes + 1)
         how = "from each unit's Fourier series"
         yield unit_plan(units, solve_games, how=how, game_work=work, interactions=interactions)
+        work = ANGLE_WORK + TURN_WORK * float(waves.mean())
+        how = "by pooling the background's waves in each unit, for every coalition"
+        yield pooled_plan(
+            units, fill_means, how=how, row_work=work, background_work=work, interactions=interactions
+        )
 
 
 def fourier_series(

@@ -17,7 +17,11 @@ GROUPS = [[4, 0], [1], [6, 2, 3], [5]]
 LEAKY = partial(nn.LeakyReLU, 0.2)
 ALGORITHMS = [
     *((how, activation) for how in ("sorting", "meeting") for activation in (nn.ReLU, LEAKY)),
-    *(("Fourier", activation) for activation in (*SMOOTH, partial(nn.GELU, "tanh"))),
+    *(
+        (how, activation)
+        for how in ("Fourier", "pooling")
+        for activation in (*SMOOTH, partial(nn.GELU, "tanh"))
+    ),
     ("running the network", nn.ReLU),
 ]
 
@@ -68,7 +72,8 @@ def test_ties_and_sums_of_exactly_zero(how, by, network, brute_force):
 def test_fourier_series_hold_for_tiny_and_huge_weights(activation, scale, by, network, tables, brute_force):
     model, (rows, background) = network(5, 3, 1, activation=activation), tables(3, 7, 5)
     model[0].weight.data *= scale
-    assert_close(by("Fourier", model, rows, background).values, brute_force(model, rows, background)[0])
+    for how in "Fourier", "pooling":
+        assert_close(by(how, model, rows, background).values, brute_force(model, rows, background)[0])
 
 
 @pytest.mark.parametrize("activation", ELEMENTWISE)
@@ -93,7 +98,13 @@ def test_batch_normalization_and_dropout_fold_away(how, by, tables, brute_force)
 
 @pytest.mark.parametrize(
     ("how", "activation"),
-    [("running", nn.ReLU), ("sorting", nn.ReLU), ("meeting", nn.ReLU), ("Fourier", nn.Tanh)],
+    [
+        ("running", nn.ReLU),
+        ("sorting", nn.ReLU),
+        ("meeting", nn.ReLU),
+        ("Fourier", nn.Tanh),
+        ("pooling", nn.Tanh),
+    ],
 )
 def test_agrees_with_shap_on_a_background_that_spans_many_jobs(how, activation, by, network, tables):
     model, (rows, background) = network(9, 8, 2, activation=activation), tables(20, 700, 9)
@@ -133,7 +144,8 @@ def test_linear_and_logistic_models_are_exact_at_any_size(tables):
 
 def test_logistic_regression_matches_the_definition(by, network, tables, brute_force):
     model, (rows, background) = network(6, 2, end=[nn.Sigmoid()]), tables(3, 7, 6)
-    assert_close(by("Fourier", model, rows, background).values, brute_force(model, rows, background)[0])
+    for how in "Fourier", "pooling":
+        assert_close(by(how, model, rows, background).values, brute_force(model, rows, background)[0])
 
 
 @pytest.mark.parametrize(
@@ -143,6 +155,7 @@ def test_logistic_regression_matches_the_definition(by, network, tables, brute_f
         ("sorting", nn.ReLU),
         ("meeting", nn.ReLU),
         ("Fourier", nn.Tanh),
+        ("pooling", nn.Tanh),
         ("random", nn.GELU),
     ],
 )
