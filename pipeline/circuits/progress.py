@@ -57,7 +57,8 @@ def find_phases(
     epoch, norm = np.array(history.epoch), np.array(history.weight_norm)
     beats_guessing = np.array(history.test_loss) < math.log(modulus)
     later = epoch >= memorized
-    if history.memorized_at is None or beats_guessing[later][0] or not beats_guessing[later].any():
+    has_memorized = history.memorized_at is not None and memorized >= history.memorized_at
+    if not has_memorized or beats_guessing[later][0] or not beats_guessing[later].any():
         return None
     clean_up_starts = epoch[later & beats_guessing][0]
     settled = abs(norm - norm[-1]) <= SETTLED_NORM * norm[-1]

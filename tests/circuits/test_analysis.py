@@ -114,3 +114,4 @@ def test_phases_end_where_the_curves_say():
     assert (
         find_phases(epochs, excluded, History(epochs, test_loss=[4.7, 1, 0, 0, 0, 0], **curves), 113) is None
     )
+    assert find_phases(epochs, [0, *excluded[1:]], grokking, 113) is None  # lowest before anything is learned
