@@ -9,6 +9,20 @@ from torch import Tensor
 
 def textbook_logits(weights: dict[str, Tensor], tokens: Tensor) -> Tensor:
     """Logits above the last token, from a state dict in TransformerLens's layout."""
+    return _forward(weights, tokens)[1]
+
+
+def clear_of_kinks(weights: dict[str, Tensor], tokens: Tensor) -> Tensor:
+    """The pairs on which gradients can be compared: no neuron's input is within rounding of ReLU's kink.
+
+    At the kink the gradient jumps, so two right programs may differ there by that neuron's whole share.
+    """
+    inputs, _ = _forward({name: x.detach().double() for name, x in weights.items()}, tokens)
+    return tokens[inputs.abs().amin(1) > 1e-6]
+
+
+def _forward(weights: dict[str, Tensor], tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """The neurons' inputs and the logits, above the last token."""
     w = {name.rpartition(".")[2]: tensor for name, tensor in weights.items()}
 
     def plus(x: Tensor, bias: str) -> Tensor:
@@ -20,8 +34,9 @@ def textbook_logits(weights: dict[str, Tensor], tokens: Tensor) -> Tensor:
     future = torch.ones(3, 3, dtype=torch.bool, device=x.device).triu(1)
     z = torch.einsum("nhqk,nkhe->nqhe", scores.masked_fill(future, -torch.inf).softmax(-1), v)
     x = x + plus(torch.einsum("nqhe,hed->nqd", z, w["W_O"]), "b_O")
-    x = x + plus(plus(x @ w["W_in"], "b_in").relu() @ w["W_out"], "b_out")
-    return plus(x @ w["W_U"], "b_U")[:, -1]
+    inputs = plus(x @ w["W_in"], "b_in")
+    x = x + plus(inputs.relu() @ w["W_out"], "b_out")
+    return inputs[:, -1], plus(x @ w["W_U"], "b_U")[:, -1]
 
 
 def textbook_loss(logits: Tensor, labels: Tensor) -> Tensor:

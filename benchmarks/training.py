@@ -1,15 +1,17 @@
 """The transformer's training step, against TransformerLens and plain PyTorch."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
 from transformer_lens import HookedTransformer, HookedTransformerConfig
 
-from benchmarks.textbook import textbook_logits, textbook_loss
+from benchmarks.textbook import clear_of_kinks, textbook_logits, textbook_loss
 from benchmarks.timing import Comparison, best_seconds
 from glassnet.configuration.compose import compose
 from glassnet.modular.settings import Recipe
+from glassnet.modular.step import gradients_for
 from glassnet.modular.task import answers
 from glassnet.modular.training import Trainer
 
@@ -26,6 +28,8 @@ CASES = [
     {"d_model": 256, "d_head": 64, "d_mlp": 1024},
     {"d_model": 96, "heads": 3, "d_mlp": 300},
 ]
+
+Peer = tuple[Callable[[Tensor], Tensor], list[Tensor]]  # logits from tokens, and the weights
 
 
 def trainer_for(**changes: object) -> Trainer:
@@ -53,40 +57,51 @@ def hooked_transformer(trainer: Trainer) -> HookedTransformer:
     return model
 
 
-def peer_steps(trainer: Trainer) -> tuple[dict[str, Callable[[], None]], float]:
-    """Each peer's step from the trainer's weights, and the largest gap in the logits or in any gradient."""
-    tokens, training = trainer.tokens[trainer.is_training], trainer.recipe.training
-    labels, hooked = answers(tokens), hooked_transformer(trainer)
+def peers_of(trainer: Trainer) -> dict[str, Peer]:
+    """Each with its own copy of the trainer's weights."""
+    hooked = hooked_transformer(trainer)
     plain = {name: x.detach().clone().requires_grad_() for name, x in trainer.model.weights().items()}
-    peers = {
-        "TransformerLens": (lambda: hooked(tokens)[:, -1], [hooked.get_parameter(name) for name in plain]),
-        "plain PyTorch": (lambda: textbook_logits(plain, tokens), list(plain.values())),
+    return {
+        "TransformerLens": (
+            lambda tokens: hooked(tokens)[:, -1],
+            [hooked.get_parameter(name) for name in plain],
+        ),
+        "plain PyTorch": (partial(textbook_logits, plain), list(plain.values())),
     }
-    ours, gap = [trainer.model(tokens), *trainer.gradients()], 0.0
-    for logits, weights in peers.values():
-        theirs = [logits(), *torch.autograd.grad(textbook_loss(logits(), labels), weights)]
-        gap = max(gap, *(((x - y).norm() / y.norm()).item() for x, y in zip(ours, theirs, strict=True)))
 
-    def stepper(logits: Callable[[], Tensor], weights: list[Tensor]) -> Callable[[], None]:
-        optimizer = torch.optim.AdamW(
-            weights, training.learning_rate, training.betas, weight_decay=training.weight_decay, fused=True
-        )
 
-        def step() -> None:
-            optimizer.zero_grad()
-            textbook_loss(logits(), labels).backward()
-            optimizer.step()
+def largest_gap(trainer: Trainer, peer: Peer) -> float:
+    """In the logits or in any gradient, relative to its norm."""
+    (logits, weights), model = peer, trainer.model
+    tokens = clear_of_kinks(model.weights(), trainer.tokens[trainer.is_training])
+    ours = [model(tokens), *gradients_for(model, tokens)()]
+    theirs = [logits(tokens), *torch.autograd.grad(textbook_loss(logits(tokens), answers(tokens)), weights)]
+    return max(((x - y).norm() / y.norm()).item() for x, y in zip(ours, theirs, strict=True))
 
-        return step
 
-    return {name: stepper(*peer) for name, peer in peers.items()}, gap
+def step_of(trainer: Trainer, peer: Peer) -> Callable[[], None]:
+    (logits, weights), training = peer, trainer.recipe.training
+    tokens = trainer.tokens[trainer.is_training]
+    labels = answers(tokens)
+    optimizer = torch.optim.AdamW(
+        weights, training.learning_rate, training.betas, weight_decay=training.weight_decay, fused=True
+    )
+
+    def step() -> None:
+        optimizer.zero_grad()
+        textbook_loss(logits(tokens), labels).backward()
+        optimizer.step()
+
+    return step
 
 
 def compare_step(changes: dict[str, object]) -> Comparison:
     trainer = trainer_for(**changes)
-    steps, gap = peer_steps(trainer)
+    peers = peers_of(trainer)
+    gap = max(largest_gap(trainer, peer) for peer in peers.values())
     if gap > TOLERANCE:
         raise AssertionError(f"{changes}: glassnet and a peer differ by {gap:.1e}")
+    steps = {name: step_of(trainer, peer) for name, peer in peers.items()}
     steps["glassnet"] = trainer.step
     # In rounds, so that a busy spell on the machine falls on every side.
     rounds = [{name: best_seconds(step, 3)[0] for name, step in steps.items()} for _ in range(ROUNDS)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.textbook import textbook_logits, textbook_loss
+from benchmarks.textbook import clear_of_kinks, textbook_logits, textbook_loss
 from glassnet.modular import kernels, tiles
 from glassnet.modular.folding import logits_in_batches
 from glassnet.modular.settings import Addition, Shape
@@ -27,7 +27,8 @@ def problem(modulus, d_model, heads, d_head, d_mlp):
     model = Transformer(modulus, Shape(d_model=d_model, heads=heads, d_head=d_head, d_mlp=d_mlp)).initialize(
         1
     )
-    return model, all_pairs(modulus)[training_mask(Addition(modulus=modulus, train_fraction=0.3), 1)]
+    tokens = all_pairs(modulus)[training_mask(Addition(modulus=modulus, train_fraction=0.3), 1)]
+    return model, clear_of_kinks(model.weights(), tokens)
 
 
 def textbook_gradients(model, tokens):
@@ -71,7 +72,7 @@ def test_the_folded_step_gives_every_textbook_gradient(sizes, form):
 
 
 def test_gradients_stay_right_when_the_loss_is_tiny(grokked):
-    tokens = grokked.tokens[grokked.is_training]
+    tokens = clear_of_kinks(grokked.model.weights(), grokked.tokens[grokked.is_training])
     model = Transformer(grokked.model.modulus, grokked.model.shape)
     model.load_state_dict(grokked.model.state_dict())
     while cross_entropy(model(tokens), answers(tokens)).mean() > 1e-8:
