@@ -19,6 +19,7 @@ from glassnet.attribution.explanation import shapley_values
 from glassnet.tables.datasets import BODY_FAT_TARGET, body_fat
 
 EXACT_TOLERANCE = 1e-5
+SAMPLER_TOLERANCE = 0.25  # at their default effort, shap's samplers are some percent off
 SAMPLED_ROWS = 20
 REFERENCE_PERMUTATIONS = 2**16
 PERMUTATION_LADDER = [round(32 * 2 ** (step / 4)) for step in range(40)]
@@ -137,7 +138,7 @@ def against_samplers(case: Case, target: float | None) -> Comparison:
         sampler(case.rows[:1])
         peer_seconds, theirs = best_seconds(partial(sampler, case.rows), 1)
         peer_error = relative_error(theirs, truth)
-        if peer_error > 0.25:
+        if peer_error > SAMPLER_TOLERANCE:
             raise AssertionError(f"{case.title}: glassnet and shap {name} are {peer_error:.0%} apart")
         enough = next(count for count in PERMUTATION_LADDER if error(count) <= peer_error)
         seconds, _ = best_seconds(partial(sample, permutations=enough), 5)
@@ -154,8 +155,9 @@ def beyond_shap(case: Case) -> Comparison:
     peer_seconds, theirs = best_seconds(partial(sampler, case.rows), 1)
     seconds, ours = best_seconds(partial(case.explain, method="exact"), 2)
     error = relative_error(theirs, ours.values)
-    if error > 0.05:
-        raise AssertionError(f"{case.title}: shap's estimate is {error:.0%} from the exact values")
+    long_run = case.explain(method="sampled", permutations=REFERENCE_PERMUTATIONS, budget=np.inf)
+    if error > SAMPLER_TOLERANCE or (np.abs(long_run.values - ours.values) > 5 * long_run.error_std).any():
+        raise AssertionError(f"{case.title}: the exact values are not where sampling puts them")
     agreement = f"shap's estimate is {error:.2%} off"
     return Comparison(
         f"Exact values: {case.title}", "shap Permutation", seconds, peer_seconds, None, agreement

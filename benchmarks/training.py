@@ -16,7 +16,7 @@ from glassnet.modular.task import answers
 from glassnet.modular.training import Trainer
 
 TOLERANCE = 1e-5
-ROUNDS = 5
+ROUNDS, SECONDS_PER_ROUND = 5, 0.4
 CASES = [
     {},
     {"train_fraction": 0.7},
@@ -95,6 +95,12 @@ def step_of(trainer: Trainer, peer: Peer) -> Callable[[], None]:
     return step
 
 
+def _best_within(step: Callable[[], None], seconds: float) -> float:
+    """Every side gets the same time, and at least two steps."""
+    first, _ = best_seconds(step, 1)
+    return min(first, best_seconds(step, max(1, int(seconds / first)))[0])
+
+
 def compare_step(changes: dict[str, object]) -> Comparison:
     trainer = trainer_for(**changes)
     peers = peers_of(trainer)
@@ -104,7 +110,9 @@ def compare_step(changes: dict[str, object]) -> Comparison:
     steps = {name: step_of(trainer, peer) for name, peer in peers.items()}
     steps["glassnet"] = trainer.step
     # In rounds, so that a busy spell on the machine falls on every side.
-    rounds = [{name: best_seconds(step, 3)[0] for name, step in steps.items()} for _ in range(ROUNDS)]
+    rounds = [
+        {name: _best_within(step, SECONDS_PER_ROUND) for name, step in steps.items()} for _ in range(ROUNDS)
+    ]
     seconds = {name: min(times[name] for times in rounds) for name in steps}
     ours, peer = seconds.pop("glassnet"), min(seconds, key=seconds.__getitem__)
     work = "Training step, " + (", ".join(f"{key}={value}" for key, value in changes.items()) or "default")
