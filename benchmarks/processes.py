@@ -1,6 +1,5 @@
 """What users wait for, timed as whole processes: imports, compilation, figures and MLflow included."""
 
-import os
 import re
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,13 @@ import pandas as pd
 import glassnet
 from glassnet.files import read_json
 
+# A child's peak memory starts at its parent's size, so the parent must be small.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 SHAPLEY = """
 import torch, glassnet
 torch.manual_seed(0)
@@ -35,20 +42,19 @@ class Process:
 
 
 def run(*command: str, **options: object) -> Process:
-    marks = [("start", time.perf_counter())]
+    marks, measured = [], [sys.executable, "-c", MEASURE, *command]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+        measured, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
     ) as process:
         for line in process.stdout:
             marks += [(name, time.perf_counter()) for name in re.findall(r"^Running stage '(\w+)", line)]
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise AssertionError(f"{' '.join(command)} failed: {line}")
-    end, stages = time.perf_counter(), defaultdict(list)
-    for (name, start), (_, stop) in zip(marks, [*marks[1:], ("end", end)], strict=True):
+    if process.returncode:
+        raise AssertionError(f"{' '.join(command)} failed")
+    stages = defaultdict(list)
+    for (name, start), (_, stop) in pairwise([*marks, ("end", time.perf_counter())]):
         stages[name].append(stop - start)
-    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    return Process(end - marks[0][1], gigabytes, stages)
+    seconds, peak = map(float, line.split()[-2:])
+    return Process(seconds, peak / (1e9 if sys.platform == "darwin" else 1e6), stages)
 
 
 @contextmanager
@@ -75,7 +81,7 @@ def timings() -> Iterator[tuple[str, float, float | None]]:
 
     first, second, _ = default_pipeline()
     yield "`dvc repro`, from nothing", first.seconds, first.gigabytes
-    for name, seconds in list(first.stages.items())[1:]:
+    for name, seconds in first.stages.items():
         yield f"… stage `{name}`" + f", mean of {len(seconds)}" * (len(seconds) > 1), np.mean(seconds), None
     yield "`dvc repro`, with nothing to do", second.seconds, second.gigabytes
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .configuration.compose import compose
+from .errors import GlassnetError
 from .modular.checkpoints import save_checkpoint
 from .modular.settings import Recipe
 from .modular.training import Trainer
@@ -41,6 +42,8 @@ def train_modular(
     >>> result.model.state_dict()["embed.W_E"].shape
     torch.Size([24, 128])
     """
+    if "preset" in settings:  # the arguments' defaults would win over it unnoticed
+        raise GlassnetError("train_modular takes no preset; pass the preset's values from conf/preset/")
     given = {"modulus": modulus, "train_fraction": train_fraction, "epochs": epochs, "seed": seed}
     composed = compose("modular", given, settings, conf=SHIPPED / "conf")
     trainer = Trainer(Recipe.model_validate({key: composed[key] for key in Recipe.model_fields}))

@@ -10,6 +10,7 @@ SHIPPED = LIBRARY / "workspace" if (LIBRARY / "workspace").is_dir() else LIBRARY
 WORKSPACE = [
     "stages",
     "conf",
+    "data/raw/README.md",
     "dvc.yaml",
     "params.yaml",
     ".dvc/config",
