@@ -8,7 +8,8 @@ from glassnet.reporting.words import duration
 from glassnet.tracking.offline import stay_offline
 
 COMPARED = ["training", "shapley", "networks", "runs"]
-GROUPS = [*COMPARED, "processes"]
+TIMED = ["pipeline", "command"]
+GROUPS = [*COMPARED, *TIMED]
 
 
 def print_row(*cells: str) -> None:
@@ -35,10 +36,11 @@ def print_comparisons(groups: list[str]) -> None:
             )
 
 
-def print_processes() -> None:
+def print_processes(groups: list[str]) -> None:
     print("\n| Process | Time | Peak memory |\n| --- | --- | --- |")
-    for work, seconds, gigabytes in import_module("benchmarks.processes").timings():
-        print_row(work, duration(seconds), f"{gigabytes:.2f} GB" if gigabytes else "")
+    for group in groups:
+        for work, seconds, gigabytes in getattr(import_module("benchmarks.processes"), f"{group}_timings")():
+            print_row(work, duration(seconds), f"{gigabytes:.2f} GB" if gigabytes else "")
 
 
 if __name__ == "__main__":
@@ -49,5 +51,5 @@ if __name__ == "__main__":
         sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(GROUPS)}")
     if compared := [group for group in wanted if group in COMPARED]:
         print_comparisons(compared)
-    if "processes" in wanted:
-        print_processes()
+    if timed := [group for group in wanted if group in TIMED]:
+        print_processes(timed)

@@ -33,6 +33,8 @@ model = torch.nn.Sequential(torch.nn.Linear(12, 32), torch.nn.ReLU(), torch.nn.L
 assert glassnet.shapley_values(model, torch.randn({rows}, 12), torch.randn(200, 12)).exact
 """
 
+Timing = tuple[str, float, float | None]  # what was done, its seconds, and its gigabytes
+
 
 @dataclass(frozen=True)
 class Process:
@@ -72,19 +74,20 @@ def default_pipeline() -> tuple[Process, Process, dict]:
         return run("dvc", "repro"), run("dvc", "repro"), read_json(Path("reports/metrics.json"))
 
 
-def timings() -> Iterator[tuple[str, float, float | None]]:
-    """What was done, its seconds, and its gigabytes."""
+def timed(work: str, *command: str) -> Timing:
+    process = run(*command)
+    return work, process.seconds, process.gigabytes
 
-    def timed(work: str, *command: str) -> tuple[str, float, float]:
-        process = run(*command)
-        return work, process.seconds, process.gigabytes
 
+def pipeline_timings() -> Iterator[Timing]:
     first, second, _ = default_pipeline()
     yield "`dvc repro`, from nothing", first.seconds, first.gigabytes
     for name, seconds in first.stages.items():
         yield f"… stage `{name}`" + f", mean of {len(seconds)}" * (len(seconds) > 1), np.mean(seconds), None
     yield "`dvc repro`, with nothing to do", second.seconds, second.gigabytes
 
+
+def command_timings() -> Iterator[Timing]:
     random = np.random.default_rng(0)
     x = random.normal(size=(300_000, 50)).round(4)
     y = 2 * x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * x[:, 3] + random.normal(0, 0.3, len(x))
@@ -95,8 +98,9 @@ def timings() -> Iterator[tuple[str, float, float | None]]:
             yield timed(
                 f"`explain`, {rows:,} × 50{when}", "glassnet", "explain", "table.csv", "--target", "y"
             )
-        for modulus, fraction in (113, 0.7), (359, 0.25):
-            glassnet.train_modular(modulus, fraction, epochs=600).save("adder.safetensors")
+        for modulus, fraction in (113, 0.7), (359, 0.2):
+            quickly = {"epochs": 700, "learning_rate": 4e-3, "weight_decay": 3}
+            glassnet.train_modular(modulus, fraction, **quickly).save("adder.safetensors")
             timing = timed(f"`inspect`, p = {modulus}", "glassnet", "inspect", "adder.safetensors")
             if not read_json(Path("glassnet-adder/summary.json"))["key_frequencies"]:
                 raise AssertionError(f"p = {modulus}: no circuit, so most of the analysis was skipped")
