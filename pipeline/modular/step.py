@@ -9,6 +9,7 @@ import torch
 from jaxtyping import Int
 from torch import Tensor
 
+from ..compiled import load_from_cache
 from . import kernels
 from .folding import Tables, fold, folded_logits
 from .products import TiledProduct
@@ -58,7 +59,7 @@ class KernelGradients:
         edges = np.searchsorted(cell[order], np.arange(lanes**2 + 1))
         self.rounds = [edges[r * lanes : (r + 1) * lanes + 1] for r in range(lanes)]
 
-        scores, values, constant, W_L = fold(model)
+        scores, values, constant, W_L = tables = fold(model)
         self.sums = Tables(
             torch.empty(scores.shape),
             torch.empty(values.shape),
@@ -68,11 +69,15 @@ class KernelGradients:
         widths = [(model.shape.heads, 2), constant.shape, constant.shape]
         scratch = [torch.zeros(lanes, kernels.BLOCK, *width) for width in widths]
         self.buffers = [buffer.numpy() for buffer in (*self.sums, *scratch)]
+        load_from_cache(kernels.run_cells, self.rows, self.rounds[0], *self._inputs(tables), *self.buffers)
+
+    def _inputs(self, tables: Tables) -> list[np.ndarray]:
+        W_L_T = tables.W_L.detach().T[: self.model.modulus].contiguous()
+        return [table.detach().numpy() for table in (*tables, W_L_T)]
 
     def __call__(self) -> tuple[Tensor, ...]:
         tables = fold(self.model, TiledProduct.apply)
-        W_L_T = tables.W_L.detach().T[: self.model.modulus].contiguous()
-        inputs = [table.detach().numpy() for table in (*tables, W_L_T)]
+        inputs = self._inputs(tables)
         for total in self.sums:
             total.zero_()
         for cells in self.rounds:

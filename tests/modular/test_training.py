@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -80,3 +84,11 @@ def test_snapshots_before_the_last_stay_within_100_megabytes(adder_recipe, size)
     epochs = snapshot_epochs(adder_recipe(epochs=50_000).training, bytes_each=size)
     assert not epochs or (len(epochs) + 1) * size < 100e6
     assert (0 in epochs) == (size < 50e6)
+
+
+def test_the_run_that_compiles_the_kernels_gives_the_bytes_of_later_runs(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    program = "import sys, glassnet; glassnet.train_modular(epochs=5, device='cpu').save(sys.argv[1])"
+    for name in "first", "second":
+        subprocess.run([sys.executable, "-c", program, tmp_path / name], env=environment, check=True)
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
