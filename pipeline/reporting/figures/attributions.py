@@ -133,6 +133,7 @@ def dependence(
         x = _place_levels(axes, column) if _is_category(column) else column
         axes.plot(x, values[:, feature, output], "o", color=BLUE, markersize=4, alpha=0.55, markeredgewidth=0)
         if column.dtype.kind == "M":
+            axes.xaxis.set_major_locator(dates.AutoDateLocator(minticks=2, maxticks=6))
             axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
         axes.set(
             xlabel=short(column.name, 120 // (columns + 1)), ylabel=f"effect on\n{short(outputs[output], 28)}"
