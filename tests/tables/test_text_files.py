@@ -23,7 +23,6 @@ from glassnet.errors import GlassnetError
         {"date_format": "%d.%m.%Y"},
         {"date_format": "%m/%d/%y"},
     ],
-    ids=str,
 )
 def test_ways_to_save_a_table(read, flats, assert_flats, options):
     assert_flats(read(flats.to_csv(index=False, **options)))
