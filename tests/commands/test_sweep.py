@@ -78,9 +78,7 @@ def test_every_shipped_sweep_is_valid(folder, name, count):
 
 def test_the_command_line_wins_over_a_shipped_sweep(folder):
     sweep, _ = plan_sweep("grokking", ["task.train_fraction=0.5", "seed=7"])
-    assert [point.values for point in sweep.points.values()] == [
-        {"weight_decay": x} for x in ("0.3", "1", "3")
-    ]
+    assert [point.values for point in sweep.points.values()] == [{"weight_decay": x} for x in ("1", "3", "5")]
 
 
 def test_a_trial_is_known_by_its_values_and_its_data(folder):
