@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from ..errors import GlassnetError
-from .inputs import as_table, call
+from .inputs import as_floats, call
 
 # How far the values' sum may be from the prediction, as a share of the outputs' size.
 ADDITIVITY_TOLERANCE = 1e-3
@@ -24,7 +24,7 @@ def deep_values(model: nn.Module, rows: Any, background: Any) -> np.ndarray:
     """DeepExplainer's values against the whole background, (rows, columns, outputs)."""
     import shap
 
-    rows, background = as_table(rows, model, "rows"), as_table(background, model, "background")
+    rows, background = as_floats(rows, model, "rows"), as_floats(background, model, "background")
     # DeepExplainer leaves hooks and attributes behind.
     model = copy.deepcopy(model).eval()
     with warnings.catch_warnings():

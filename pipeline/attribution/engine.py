@@ -13,7 +13,7 @@ from .games import split_values
 from .hinges import hinge_plans
 from .inputs import Players, evaluating
 from .plans import KERNEL_WORK, Plan, Progress, carry_out, workers
-from .problem import Problem
+from .problem import Problem, check_finite
 from .results import Attribution
 from .sampling import sampling_plan
 from .settings import Method
@@ -22,6 +22,8 @@ from .waves import wave_plans
 
 BUDGET = 5e11
 PERMUTATIONS = 1024
+# Interactions may cost no arithmetic and still fill the memory, so each counts as this much work to hold.
+PAIR_WORK = 4e4
 OUT_OF_REACH = 1e15  # hours of work, which `method="exact"` starts only if the budget says so
 
 
@@ -61,9 +63,11 @@ def attribute(
         problem = Problem.of(model, rows, background, players)
         # A model that is called as it is may keep state, so it is never called from two threads.
         with workers(threaded=problem.mlp is not None and problem.rows.is_cpu) as mapped:
-            _check_finite(problem.base_values)
+            problem.check()
             sampled = sampling_plan(problem, permutations=permutations, budget=budget, seed=seed)
             limit = max(budget, OUT_OF_REACH if method == "exact" else sampled.work)
+            pairs = len(problem.rows) * problem.players**2 * len(problem.base_values)
+            interactions = interactions and pairs * PAIR_WORK <= max(budget, BUDGET)
             exact = None if method == "sampled" else _cheapest_exact_plan(problem, limit, interactions)
             if method == "exact" and not exact:
                 raise GlassnetError(
@@ -73,7 +77,7 @@ def attribute(
             plan = exact or sampled
             totals = carry_out(plan, len(problem.rows), mapped, on_progress)
 
-    _check_finite(totals)
+    check_finite(totals)
     values, further = totals[:, :, 0], totals[:, :, 1:]
     errors = np.zeros_like(values) if exact else np.sqrt(further[:, :, 0])
     against = f"the whole background of {len(problem.background):,} rows"
@@ -103,14 +107,6 @@ def _exact_plans(problem: Problem, interactions: bool) -> Iterator[Plan]:
     if units := Units.of(problem):
         yield from hinge_plans(units, interactions=interactions)
         yield from wave_plans(units, interactions=interactions)
-
-
-def _check_finite(numbers: np.ndarray) -> None:
-    if not np.isfinite(numbers).all():
-        raise GlassnetError(
-            "the model's output is NaN or infinite on the rows, the background or a mix of the two; "
-            "check its weights, and that the inputs are scaled as in training"
-        )
 
 
 def _outputs_last(array: np.ndarray) -> np.ndarray:

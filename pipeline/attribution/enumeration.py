@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .games import pair_weights, value_weights
-from .inputs import call
+from .inputs import call, only
 from .mlp import Mlp
 from .plans import PASS_WORK, Plan, chunks
 from .problem import Problem
@@ -96,14 +96,15 @@ def _tabulate_mlp(problem: Problem, mlp: Mlp, part: slice, columns: Tensor) -> T
 
 
 def _tabulate_any(problem: Problem, part: slice, columns: Tensor) -> Tensor:
-    rows, taken = problem.rows[part], columns.to(problem.rows)
-    # One of the two terms is zero in every cell, so their sum is exact, and quicker than `torch.where`.
-    from_rows = (rows[:, None] * taken)[:, None]
+    rows, taken = problem.rows[part], columns.to(problem.rows.device)
     sums = rows.new_zeros((len(rows), len(columns), len(problem.base_values)), dtype=torch.float64)
+    from_rows = only(taken, rows[:, None])[:, None]
     for others in chunks(len(problem.background), problem.batch // len(columns)):
-        from_background = problem.background[others, None] * (1 - taken)
+        from_background = only(~taken, problem.background[others, None])
         for some in chunks(len(rows), problem.batch // from_background[..., 0].numel()):
-            mixed = from_rows[some] + from_background  # (rows, background rows, coalitions, columns)
+            mixed = (from_rows[some] | from_background).view(
+                rows.dtype
+            )  # (rows, others, coalitions, columns)
             outputs = call(problem.model, mixed.flatten(0, 2))
             sums[some] += outputs.reshape(*mixed.shape[:3], -1).sum(dim=1, dtype=torch.float64)
     return sums.transpose(1, 2) / len(problem.background)

@@ -10,7 +10,7 @@ from torch import nn
 
 from ..errors import GlassnetError
 from .engine import attribute
-from .inputs import Players
+from .inputs import Players, numbers_of
 from .results import Attribution
 
 
@@ -29,7 +29,8 @@ def shapley_values(
     Args:
         model: Maps (rows, columns) to (rows,) or (rows, outputs). It is explained in evaluation mode.
         rows: (rows, columns), or one row: an array, a tensor or a DataFrame.
-        background: (background rows, columns), whose cells stand in for absent features.
+        background: (background rows, columns), whose cells stand in for absent features. If both
+            have column names, the model gets the columns in the background's order.
         feature_names: One for each player. By default, a DataFrame's column names.
         output_names: One for each output.
         players: Groups of columns that count as one feature, such as a category's one-hot columns.
@@ -44,7 +45,8 @@ def shapley_values(
     >>> shapley_values(model, [[1.0, 5.0]], [[0.0, 0.0], [0.0, 2.0]]).values
     array([[2., 8.]])
     """
-    result = attribute(model, rows, _aligned(background, rows), players=players, **options)
+    rows = _aligned(rows, background)
+    result = attribute(model, rows, background, players=players, **options)
     features = _features(rows, players, feature_names)
     return _explanation(result, result.values, result.standard_errors, *features, output_names)
 
@@ -64,11 +66,12 @@ def shapley_interactions(
     As in `shap.TreeExplainer`, a pair's interaction index is halved between its two cells, and the diagonal
     holds the main effects, so summing over either player axis gives the Shapley values.
     """
-    result = attribute(model, rows, _aligned(background, rows), players=players, interactions=True, **options)
+    rows = _aligned(rows, background)
+    result = attribute(model, rows, background, players=players, interactions=True, **options)
     if result.interactions is None:
         raise GlassnetError(
-            "interactions are never sampled, and exact ones would pass the work budget; "
-            'pass method="exact" or a larger budget, or fewer players, rows or background rows'
+            "interactions are never sampled, and exact ones would pass the budget of work or of memory; "
+            "pass a larger budget, or fewer players, rows or background rows"
         )
     features = _features(rows, players, feature_names)
     return _explanation(
@@ -81,17 +84,19 @@ def _labels(table: Any) -> list[Any] | None:
     return list(table.axes[-1]) if hasattr(table, "axes") else None
 
 
-def _aligned(background: Any, rows: Any) -> Any:
-    """The background with its columns in the rows' order, where both have labels."""
-    wanted, found = _labels(rows), _labels(background)
+def _aligned(rows: Any, background: Any) -> Any:
+    """The rows with their columns in the order of the background, which is usually the training data."""
+    wanted, found = _labels(background), _labels(rows)
     if wanted is None or found is None or wanted == found:
-        return background
+        return rows
     if unmatched := set(wanted) ^ set(found):
         raise GlassnetError(
             f"only one of the rows and the background has the columns {sorted(map(str, unmatched))}; "
             "give both the same columns"
         )
-    return background[wanted]
+    if len(set(wanted)) < max(len(wanted), len(found)):
+        raise GlassnetError("a column name repeats, so the rows need their columns in the background's order")
+    return rows.reindex(wanted, axis=rows.ndim - 1)
 
 
 def _features(
@@ -99,7 +104,7 @@ def _features(
 ) -> tuple[np.ndarray, list[str]]:
     """Each player's data and name. A group shows which column is hot if it is one-hot, or else its mean."""
     cells = rows.detach().cpu().double() if isinstance(rows, torch.Tensor) else rows
-    table = np.atleast_2d(np.asarray(cells, dtype=np.float64))
+    table = np.atleast_2d(numbers_of(cells).astype(np.float64))
     groups = [[column] for column in range(table.shape[1])] if players is None else players
     labels = _labels(rows) or [f"Feature {column}" for column in range(table.shape[1])]
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .inputs import as_table, call, evaluating
+from .inputs import as_floats, call, evaluating
 from .plans import chunks
 
 ROWS_PER_BATCH = 4096
@@ -15,20 +15,20 @@ ROWS_PER_BATCH = 4096
 def gradient(model: nn.Module, rows: Any) -> np.ndarray:
     """Each output's derivative by each column."""
     with evaluating(model):
-        return _jacobian(model, as_table(rows, model, "rows")).numpy()
+        return _jacobian(model, as_floats(rows, model, "rows")).numpy()
 
 
 def gradient_times_input(model: nn.Module, rows: Any) -> np.ndarray:
     """A linear model's Shapley values, if the background's mean is zero."""
-    return gradient(model, rows) * as_table(rows, model, "rows").cpu().double().numpy()[:, :, None]
+    return gradient(model, rows) * as_floats(rows, model, "rows").cpu().double().numpy()[:, :, None]
 
 
 def integrated_gradients(model: nn.Module, rows: Any, baseline: Any, *, steps: int = 50) -> np.ndarray:
     """The gradient integrated along the straight line from one baseline row, by Gauss-Legendre quadrature."""
     nodes, weights = (torch.from_numpy(array) for array in np.polynomial.legendre.leggauss(steps))
     with evaluating(model):
-        start = as_table(baseline, model, "baseline")
-        distances = as_table(rows, model, "rows") - start
+        start = as_floats(baseline, model, "baseline")
+        distances = as_floats(rows, model, "rows") - start
         fractions = ((nodes + 1) / 2).to(start)[:, None, None]
         means = []
         for part in chunks(len(distances), ROWS_PER_BATCH // steps):

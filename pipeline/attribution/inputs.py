@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -39,10 +40,10 @@ def evaluating(model: nn.Module) -> Iterator[None]:
                 setattr(module, name, buffer)
 
 
-def as_table(table: Any, model: nn.Module, name: str) -> Tensor:
-    """(rows, columns) on the model's device and in its precision. One 1-D row becomes a table of one."""
+def as_table(table: Any, name: str) -> Tensor:
+    """(rows, columns), in the type that the numbers came in. One 1-D row becomes a table of one."""
     try:
-        tensor = table.detach() if isinstance(table, Tensor) else torch.from_numpy(_numbers(table))
+        tensor = table.detach() if isinstance(table, Tensor) else torch.from_numpy(numbers_of(table))
     except (TypeError, ValueError) as error:
         raise GlassnetError(
             f"`{name}` must hold numbers only; encode it as for the model ({error})"
@@ -55,21 +56,25 @@ def as_table(table: Any, model: nn.Module, name: str) -> Tensor:
         )
     if tensor.numel() == 0:
         raise GlassnetError(f"`{name}` is empty; give at least one row and one column")
-    like = next((t for t in chain(model.parameters(), model.buffers()) if t.is_floating_point()), None)
-    if like is None:
-        tensor = tensor if tensor.is_floating_point() else tensor.double()
-    elif tensor.is_floating_point() or not any(isinstance(part, nn.Embedding) for part in model.modules()):
-        tensor = tensor.to(like)
-    else:
-        tensor = tensor.to(like.device)  # tokens stay integers
-    if not tensor.isfinite().all():
-        raise GlassnetError(f"`{name}` holds missing or infinite values; fill them in as for training")
     return tensor
 
 
-def _numbers(table: Any) -> np.ndarray:
-    array = np.array(table, order="C")
-    return array if array.dtype.kind in "if" else array.astype(np.float64)
+def numbers_of(table: Any) -> np.ndarray:
+    array = np.asarray(table).copy()
+    if array.dtype == object:  # a DataFrame with columns of several types, or of pandas's nullable ones
+        array = np.array(np.where(pd.isna(array), np.nan, array).tolist())
+    return array if array.dtype.kind in "bif" or array.dtype == np.uint8 else array.astype(np.float64)
+
+
+def own_precision(model: nn.Module) -> Tensor:
+    """A tensor with the device and the floating-point type of the model's weights."""
+    weights = (x for x in chain(model.parameters(), model.buffers()) if x.is_floating_point())
+    return next(weights, torch.empty(0, dtype=torch.float64))
+
+
+def as_floats(table: Any, model: nn.Module, name: str) -> Tensor:
+    """For the methods that differentiate with respect to the inputs."""
+    return as_table(table, name).to(own_precision(model))
 
 
 def column_owners(players: Players | None, columns: int) -> np.ndarray:
@@ -83,6 +88,15 @@ def column_owners(players: Players | None, columns: int) -> np.ndarray:
             "in groups that are not empty"
         )
     return np.repeat(np.arange(len(players)), [len(group) for group in players])[np.argsort(listed)]
+
+
+def only(kept: Tensor, cells: Tensor) -> Tensor:
+    """The bits of the kept cells, and zeros elsewhere.
+
+    Joining two of these with `|` mixes rows of any type, NaN included, quicker than `torch.where` does.
+    """
+    bits = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}[cells.element_size()]
+    return cells.view(bits) & -kept.to(bits)
 
 
 def call(model: nn.Module, inputs: Tensor) -> Tensor:

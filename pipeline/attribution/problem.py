@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from ..errors import GlassnetError
 from .games import members
-from .inputs import Players, as_table, call, column_owners
+from .inputs import Players, as_table, call, column_owners, own_precision
 from .mlp import Mlp, read_mlp
 from .plans import PASS_WORK, chunks
 
@@ -19,6 +20,7 @@ CPU_BLOCK = 2**17
 ACCELERATOR_BLOCK = 2**24
 # A model that is not read as an MLP is taken to make this many passes over each input and unit.
 UNKNOWN_PASSES = 4
+TRIED_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -33,37 +35,48 @@ class Problem:
 
     @staticmethod
     def of(model: nn.Module, rows: Any, background: Any, players: Players | None) -> "Problem":
-        rows, background = as_table(rows, model, "rows"), as_table(background, model, "background")
+        rows, background = as_table(rows, "rows"), as_table(background, "background")
         if rows.shape[1] != background.shape[1]:
             raise GlassnetError(
                 f"the rows have {rows.shape[1]} columns and the background has {background.shape[1]}; "
                 "give both the same columns"
             )
-        dtype = torch.promote_types(rows.dtype, background.dtype)
-        rows, background = rows.to(dtype), background.to(rows.device, dtype)
-        _check_rows_stand_alone(model, torch.cat([rows[:8], background[:8]]))
-        mlp = read_mlp(model) if dtype in (torch.float32, torch.float64) else None
+        rows, background = _in_accepted_type(model, rows, background)
+        # The algorithms for MLPs multiply absent cells by zero, which only finite numbers survive.
+        is_plain = rows.dtype in (torch.float32, torch.float64) and all(
+            table.isfinite().all() for table in (rows, background)
+        )
+        mlp = read_mlp(model) if is_plain else None
         return Problem(model, rows, background, column_owners(players, rows.shape[1]), mlp)
+
+    def check(self) -> None:
+        """Refuse, before any work, a model for which coalitions have no values."""
+        check_finite(self.base_values)
+        check_finite(self.outputs_on(self.rows))
+        _check_rows_stand_alone(self.model, torch.cat([self.rows[:TRIED_ROWS], self.background[:TRIED_ROWS]]))
 
     @cached_property
     def players(self) -> int:
         return int(self.owners.max()) + 1
 
-    @cached_property
-    def membership(self) -> Tensor:
-        """(columns, players) in float64: multiplying by it sums each player's columns."""
-        return nn.functional.one_hot(torch.from_numpy(self.owners)).double()
+    def by_player(self, values: Tensor, dim: int) -> Tensor:
+        """Sum each player's columns, which lie along `dim`."""
+        shape = list(values.shape)
+        shape[dim] = self.players
+        return values.new_zeros(shape).index_add_(dim, torch.from_numpy(self.owners), values)
 
     @property
     def pairs(self) -> int:
         return len(self.rows) * len(self.background)
 
+    def outputs_on(self, table: Tensor) -> np.ndarray:
+        """(rows, outputs)."""
+        outputs = [call(self.model, table[part].clone()).detach() for part in chunks(len(table), self.batch)]
+        return torch.cat(outputs).cpu().double().numpy()
+
     @cached_property
     def background_outputs(self) -> np.ndarray:
-        """(background rows, outputs)."""
-        parts = chunks(len(self.background), self.batch)
-        outputs = [call(self.model, self.background[part].clone()).detach() for part in parts]
-        return torch.cat(outputs).cpu().double().numpy()
+        return self.outputs_on(self.background)
 
     @cached_property
     def base_values(self) -> np.ndarray:
@@ -93,13 +106,35 @@ class Problem:
         return [len(parameter) for parameter in self.model.parameters() if parameter.ndim > 1]
 
 
+def _in_accepted_type(model: nn.Module, rows: Tensor, background: Tensor) -> tuple[Tensor, Tensor]:
+    """The tables as they came if the model takes them so, and otherwise in the precision of its weights."""
+    own = own_precision(model)
+    device = next(chain(model.parameters(), model.buffers()), rows).device
+    failures = []
+    for dtype in torch.promote_types(rows.dtype, background.dtype), own.dtype:
+        try:
+            call(model, torch.cat([x[:TRIED_ROWS].to(device, dtype) for x in (rows, background)]))
+        except (RuntimeError, TypeError, IndexError) as error:
+            failures.append(f"as {str(dtype).removeprefix('torch.')}, {error}")
+        else:
+            return rows.to(device, dtype), background.to(device, dtype)
+    raise GlassnetError(
+        f"the model fails on rows of {rows.shape[1]} columns: {'; '.join(dict.fromkeys(failures))}"
+    )
+
+
+def check_finite(numbers: np.ndarray) -> None:
+    if not np.isfinite(numbers).all():
+        raise GlassnetError(
+            "the model's output is NaN or infinite on the rows, the background or a mix of the two; "
+            "check its weights, and that missing values are filled in and inputs scaled as in training"
+        )
+
+
 def _check_rows_stand_alone(model: nn.Module, rows: Tensor) -> None:
     """A coalition has a value only if a row's output is the same on every call and in every batch."""
-    try:
-        alone = call(model, rows.clone()).detach().double()
-    except RuntimeError as error:
-        raise GlassnetError(f"the model fails on rows of {rows.shape[1]} columns: {error}") from error
-    in_company = call(model, torch.cat([rows, rows[:1].expand_as(rows)])).detach()[: len(rows)]
+    alone = call(model, rows.clone()).detach().double()
+    in_company = call(model, torch.cat([rows, rows[:1].expand_as(rows)])).detach()[: len(rows)].double()
     rounding = torch.finfo(rows.dtype if rows.is_floating_point() else torch.float32).eps
     if (alone - in_company).abs().max() > max(1e-3, 8 * rounding) * max(0.01, float(alone.abs().max())):
         raise GlassnetError(

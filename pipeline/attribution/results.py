@@ -1,8 +1,11 @@
 """What the attribution methods return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+
+from ..scaling import Scale
 
 
 @dataclass(frozen=True)
@@ -16,13 +19,27 @@ class Attribution:
     method: str  # a sentence that says what was done
     interactions: np.ndarray | None = None  # (rows, players, players, outputs), in shap's convention
 
+    def undone(self, scale: Scale) -> Self:
+        """In the target's units, for a model of the standardized target."""
+        return replace(
+            self,
+            values=self.values * scale.spread,
+            base_values=scale.undo(self.base_values),
+            standard_errors=self.standard_errors * scale.spread,
+            interactions=None if self.interactions is None else self.interactions * scale.spread,
+        )
+
 
 @dataclass(frozen=True)
 class MethodResult:
     """Another method's attributions, judged against Shapley values. `None` where it does not apply."""
 
     name: str
-    values: np.ndarray | None  # (rows, players, outputs); the note says if only the first rows are covered
+    rows: np.ndarray  # the places of the rows that it covers, among those explained
+    values: np.ndarray | None  # (covered rows, players, outputs)
     error: float | None  # summed absolute error over summed absolute value
     rank_agreement: float | None  # Spearman's correlation of the players' mean absolute values
     note: str
+
+    def undone(self, scale: Scale) -> Self:
+        return self if self.values is None else replace(self, values=self.values * scale.spread)

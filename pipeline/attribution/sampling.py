@@ -70,7 +70,7 @@ class Control:
     the luck of the draw, and makes every single order add up to the prediction minus the true base value.
     """
 
-    centre: Tensor  # (columns,)
+    centre: Tensor  # (columns,): the mean of the finite cells, at which the others count as lying
     slopes: Tensor  # (columns, outputs)
     shares: Tensor  # (players, outputs): of what the slopes leave unexplained
 
@@ -80,30 +80,27 @@ class Control:
         problem = walker.problem
         rows = problem.rows[random.permutation(len(problem.rows))[:PILOT_ROWS]]
         partners = random.integers(len(problem.background), size=PILOT_ORDERS)
-        gains = (
-            walker.gains(rows, partners, random).transpose(1, 2).flatten(0, 1)
-        )  # (draws, players, outputs)
-        distances = (
-            (rows - problem.background[partners, None]).flatten(0, 1).cpu().double()
-        )  # (draws, columns)
+        gains = walker.gains(rows, partners, random).transpose(1, 2).flatten(0, 1)  # (draw, player, output)
+        distances = rows.cpu().double() - problem.background[partners, None].cpu().double()
+        distances = distances.flatten(0, 1).nan_to_num_(0, 0, 0)  # (draw, column)
 
-        # One block of normal equations for each player. The ridge settles constant or collinear columns.
-        normal = (distances.T @ distances) * (problem.membership @ problem.membership.T)
-        normal.diagonal().mul_(1 + 1e-3).add_(1e-30)
-        slopes = torch.linalg.solve(normal, (distances[:, :, None] * gains[:, problem.owners]).sum(dim=0))
-        misfits = (gains - _by_player(problem, distances, slopes)).square_().sum(dim=0) + 1e-300
-        centre = problem.background.cpu().mean(dim=0, dtype=torch.float64)
+        slopes = gains.new_empty(len(problem.owners), gains.shape[2])
+        sizes, by_owner = np.bincount(problem.owners), np.argsort(problem.owners, kind="stable")
+        for size in np.unique(sizes):  # players with equally many columns are solved together
+            columns = by_owner[sizes[problem.owners[by_owner]] == size].reshape(-1, size)
+            own = distances[:, columns].transpose(0, 1)  # (player, draw, its column)
+            normal = own.mT @ own
+            normal.diagonal(dim1=1, dim2=2).mul_(1 + 1e-3).add_(1e-30)  # for constant or collinear columns
+            slopes[columns] = torch.linalg.solve(normal, own.mT @ gains[:, sizes == size].transpose(0, 1))
+        misfits = (gains - problem.by_player(distances[:, :, None] * slopes, 1)).square_().sum(dim=0) + 1e-300
+        blocks = (block.cpu().double() for block in problem.background.split(problem.batch))
+        sums = sum(torch.stack([x.nan_to_num(0, 0, 0).sum(0), x.isfinite().sum(0)]) for x in blocks)
+        centre = torch.div(*sums)  # type: ignore[misc]
         return Control(centre, slopes, misfits / misfits.sum(dim=0))
 
     def offsets(self, problem: Problem, partners: np.ndarray) -> Tensor:
         """(partners, players, outputs)."""
-        linear = _by_player(problem, problem.background[partners].cpu().double() - self.centre, self.slopes)
-        rest = torch.from_numpy(problem.background_outputs[partners] - problem.base_values) - linear.sum(
-            dim=1
-        )
-        return linear + self.shares * rest[:, None]
-
-
-def _by_player(problem: Problem, distances: Tensor, slopes: Tensor) -> Tensor:
-    sums = distances.new_zeros(len(distances), problem.players, slopes.shape[1])
-    return sums.index_add_(1, torch.from_numpy(problem.owners), distances[:, :, None] * slopes)
+        distances = (problem.background[partners].cpu().double() - self.centre).nan_to_num_(0, 0, 0)
+        linear = problem.by_player(distances[:, :, None] * self.slopes, 1)
+        gaps = torch.from_numpy(problem.background_outputs[partners] - problem.base_values)
+        return linear + self.shares * (gaps - linear.sum(dim=1))[:, None]

@@ -65,11 +65,11 @@ def linear_plan(problem: Problem, layer: Affine, *, interactions: bool) -> Plan:
 
     def solve(part: slice) -> np.ndarray:
         distances = problem.rows[part].cpu().double() - centre
-        values = (distances[:, None] * layer.weight) @ problem.membership
+        values = problem.by_player(distances[:, None] * layer.weight, 2)
         return nn.functional.pad(values[:, :, None], (0, 0, 0, problem.players * interactions)).numpy()
 
     centre = problem.background.cpu().mean(dim=0, dtype=torch.float64)
-    parts = chunks(len(problem.rows), problem.batch)
+    parts = chunks(len(problem.rows), 16 * POOLED_BLOCK / layer.weight.numel())
     return Plan("in closed form, as the model is linear", 0, lambda: list(product(parts)), solve)
 
 
@@ -115,8 +115,10 @@ def unit_plan(
     problem, players = units.problem, units.problem.players
 
     def solve(part: slice, others: slice, unit: int) -> np.ndarray:
-        weights = units.first.weight[unit, :, None] * problem.membership
-        from_rows, from_background = units.rows[part] @ weights, units.background[others] @ weights
+        from_rows, from_background = (
+            problem.by_player(table * units.first.weight[unit], 1)
+            for table in (units.rows[part], units.background[others])
+        )
         starts = (from_background.sum(dim=1) + units.first.bias[unit]).repeat(len(from_rows))
         steps = (from_rows[:, None] - from_background).flatten(0, 1)
 

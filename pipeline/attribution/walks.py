@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .inputs import call
+from .inputs import call, only
 from .mlp import Affine, Mlp
 from .plans import chunks
 from .problem import Problem
@@ -80,8 +80,8 @@ def _contrast_any(problem: Problem, rows: Tensor, partners: Tensor, orders: np.n
     contrasts = []
     for part in chunks(len(lengths), problem.batch / (2 * len(orders) * len(rows))):
         inside = places[:, None, None] < lengths[part, None, None]  # (orders, lengths, 1, columns)
-        taken = torch.stack([inside, ~inside]).to(rows.dtype)
-        mixed = torch.addcmul(partners[:, None, None] * (1 - taken), rows, taken)
+        taken = torch.stack([inside, ~inside])
+        mixed = (only(taken, rows) | only(~taken, partners[:, None, None])).view(rows.dtype)
         coalition, complement = (
             call(problem.model, mixed.flatten(0, 3)).double().unflatten(0, mixed.shape[:4])
         )

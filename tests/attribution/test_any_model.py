@@ -1,14 +1,18 @@
 import copy
 import subprocess
 import sys
+from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from torch import nn
 
 from glassnet.attribution.engine import attribute
 from glassnet.errors import GlassnetError
+from glassnet.modular.settings import Shape
+from glassnet.modular.transformer import Transformer
 
 
 class Function(nn.Module):
@@ -97,6 +101,69 @@ def test_tokens_stay_integers(method):
     np.testing.assert_allclose(result.values[..., 0], [[9.5, 1]])
 
 
+def by_definition(model, row, background):
+    """The mean gain over every order, with the cells handed to the model in their own type."""
+
+    def worth(present):
+        mixed = background.clone()
+        mixed[:, list(present)] = row[list(present)]
+        return model(mixed).detach().double().reshape(len(mixed), -1).mean(0)
+
+    orders = list(permutations(range(len(row))))
+    gains = [[worth(x[: x.index(i) + 1]) - worth(x[: x.index(i)]) for i in range(len(row))] for x in orders]
+    return np.mean(gains, axis=0)
+
+
+def one_hot_model():
+    return nn.Sequential(Function(lambda x: nn.functional.one_hot(x, 8).flatten(1).float()), nn.Linear(24, 2))
+
+
+def filling_model():
+    return nn.Sequential(Function(lambda x: x.nan_to_num(-3, 5)), nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 1))
+
+
+TOKENS = np.column_stack([np.random.default_rng(0).integers(7, size=(80, 2)), np.full(80, 7)])
+GAPS = np.where(TOKENS == 1, np.nan, np.where(TOKENS == 2, np.inf, TOKENS)).astype(np.float32)
+AS_GIVEN = {
+    "embedding bag": (lambda: nn.Sequential(nn.EmbeddingBag(8, 3), nn.Tanh()), TOKENS),
+    "one-hot": (one_hot_model, TOKENS),
+    "adder": (lambda: Transformer(7, Shape(d_model=8, heads=2, d_head=4, d_mlp=8)).initialize(0), TOKENS),
+    "flags": (lambda: Function(lambda x: x[:, 0] & ~x[:, 1]), TOKENS > 3),
+    "bytes": (lambda: Function(lambda x: x[:, 0] >> 1 ^ x[:, 1]), TOKENS.astype(np.uint8)),
+    "long codes": (lambda: Function(lambda x: x[:, 0] % 2 * (x[:, 1] % 3)), TOKENS + 2**60),
+    "missing and infinite cells": (filling_model, GAPS),
+    "float64 before float32 weights": (
+        lambda: nn.Sequential(Function(lambda x: (x - 1e9).float()), nn.Linear(3, 1)),
+        TOKENS + 1e9,
+    ),
+}
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "sampled", "permutations": 64}], ids=["exact", "sampled"])
+@pytest.mark.parametrize("kind", AS_GIVEN)
+def test_the_model_gets_its_inputs_as_they_were_given(kind, options):
+    model, table = AS_GIVEN[kind][0](), AS_GIVEN[kind][1]
+    result = attribute(model, table[:4], table, **options)
+    expected = [by_definition(model, row, torch.from_numpy(table)) for row in torch.from_numpy(table[:4])]
+    assert (np.abs(result.values - expected) <= 1e-5 + 5 * result.standard_errors).all()
+
+
+def test_pandas_nullable_columns_are_integers_or_have_gaps():
+    for model, table in (
+        (one_hot_model(), TOKENS),
+        (filling_model(), np.nan_to_num(GAPS, nan=np.nan, posinf=2)),
+    ):
+        frame = pd.DataFrame(table).astype("Int64")
+        np.testing.assert_allclose(
+            attribute(model, frame[:4], frame).values, attribute(model, table[:4], table).values
+        )
+
+
+def test_integers_become_floats_for_a_model_that_needs_them(network, brute_force):
+    problem = network(3, 4, 1), TOKENS[:2], TOKENS
+    np.testing.assert_allclose(attribute(*problem).values, brute_force(*problem)[0], atol=1e-5)
+
+
 @pytest.mark.parametrize("extra", [nn.Identity, Counting])
 @pytest.mark.parametrize("method", ["exact", "sampled"])
 def test_the_model_is_explained_in_evaluation_mode_and_handed_back(extra, method, tables):
@@ -132,7 +199,7 @@ def test_the_model_is_explained_in_evaluation_mode_and_handed_back(extra, method
         ({"model": Function(torch.sum)}, "row by row"),
         ({"model": Function(torch.log)}, "NaN or infinite"),
         ({"model": nn.Linear(5, 1)}, "rows of 3 columns"),
-        ({"rows": [[1, np.nan, 2]]}, "missing or infinite"),
+        ({"rows": [[1, np.nan, 2]]}, "NaN or infinite"),
         ({"rows": [["a", "b", "c"]]}, "numbers only"),
         ({"rows": np.ones((2, 4))}, "same columns"),
         ({"rows": np.ones((2, 3, 3))}, "flatten"),

@@ -88,8 +88,8 @@ def test_on_a_linear_model_all_but_the_bare_gradient_are_exact(tables, tmp_path)
 @pytest.mark.parametrize(
     ("pairs", "covered", "note"),
     [
-        (3000, 30, "On the first 30 of 40 rows, against the whole background."),
-        (500, 10, "On the first 10 of 40 rows, against 50 background rows drawn from 100"),
+        (3000, 30, "On 30 rows drawn at random from 40, against the whole background."),
+        (500, 10, "On 10 rows drawn at random from 40, against 50 background rows drawn from 100"),
     ],
 )
 def test_deep_explainers_limits_are_stated(pairs, covered, note, network, tables, monkeypatch):
@@ -104,3 +104,14 @@ def test_scores_worked_by_hand():
     assert relative_error(values, truth) == 4 / 8
     assert rank_agreement(values, truth) == pytest.approx(0.5)
     assert relative_error(values, 0 * truth) is None and rank_agreement(0 * values, truth) is None
+
+
+def test_deep_explainers_error_is_not_that_of_the_first_rows(network, tables, monkeypatch):
+    model, (rows, background) = network(3, 8, 1), tables(200, 20, 3)
+    rows = rows[np.argsort(rows[:, 0])]
+    reference = attribute(model, rows, background)
+    monkeypatch.setattr(comparison, "DEEP_PASSES", 50)
+    deep = compare_methods(model, rows, background, reference)[0]
+    assert np.histogram(deep.rows, bins=4, range=(0, 200))[0].min() > 5
+    expected = deep_values(model, rows, background)[deep.rows]
+    assert deep.error == pytest.approx(relative_error(expected, reference.values[deep.rows]))

@@ -29,7 +29,7 @@ def test_any_kind_of_table_gives_the_same_explanation(kind, network, tables, bru
 def test_dataframes_give_names_and_are_matched_by_them(network, tables):
     model = network(4, 6, 1)
     rows, background = (pd.DataFrame(table, columns=NAMES) for table in tables(3, 7, 4))
-    one_row = shapley_values(model, rows.iloc[1], background[NAMES[::-1]])
+    one_row = shapley_values(model, rows.iloc[1][NAMES[::-1]], background)
     assert one_row.feature_names == NAMES
     np.testing.assert_allclose(one_row.values, shapley_values(model, rows, background).values[1:2], atol=1e-6)
     with pytest.raises(GlassnetError, match="wrist"):
@@ -92,3 +92,25 @@ def test_interactions_are_never_sampled(network, tables):
 def test_names_must_be_one_each(network, tables):
     with pytest.raises(GlassnetError, match="3 names for 4 features"):
         shapley_values(network(4, 6, 1), *tables(3, 7, 4), feature_names=NAMES[:3])
+
+
+@pytest.mark.parametrize("explain", [shapley_values, shapley_interactions])
+def test_the_model_gets_its_columns_in_the_backgrounds_order(explain):
+    uses_area = torch.nn.Linear(2, 1, bias=False)
+    uses_area.weight.data = torch.tensor([[2.0, 0.0]])
+    background = pd.DataFrame({"area": [40.0, 60.0], "floor": [1.0, 3.0]})
+    explanation = explain(uses_area, pd.DataFrame({"floor": [9.0], "area": [80.0]}), background)
+    assert (explanation.feature_names, explanation.data.tolist()) == (["area", "floor"], [[80, 9]])
+    assert explanation.values.reshape(2, -1).sum(1).tolist() == [60, 0]
+
+
+def test_repeated_names_in_another_order_are_refused(network):
+    background = pd.DataFrame([[1.0, 2, 3]], columns=["a", "a", "b"])
+    with pytest.raises(GlassnetError, match="repeats"):
+        shapley_values(network(3, 1), background.iloc[:, ::-1], background)
+
+
+@pytest.mark.parametrize("method", ["auto", "exact"])
+def test_interactions_that_would_fill_the_memory_are_refused_at_once(method, network, tables):
+    with pytest.raises(GlassnetError, match="memory"):
+        shapley_interactions(network(2000, 1), *tables(1000, 5, 2000), method=method)
