@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from .errors import GlassnetError
 from .files import whole_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # fields that version 1 lacks have defaults
 HEADER_KEY = "glassnet"
 
 Result = TypeVar("Result")

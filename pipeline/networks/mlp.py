@@ -5,6 +5,7 @@ import torch
 from jaxtyping import Float
 from torch import nn
 
+from ..scaling import Scale
 from ..validation import Task
 from .settings import Activation
 from .weights import Layer, Weights
@@ -44,12 +45,14 @@ def to_weights(model: nn.Sequential) -> Weights:
 
 
 @torch.no_grad()
-def predict(model: nn.Module, inputs: Float[np.ndarray, "row column"], task: Task) -> np.ndarray:
+def predict(
+    model: nn.Module, inputs: Float[np.ndarray, "row column"], task: Task, scale: Scale | None = None
+) -> np.ndarray:
     """Values [row] for regression; probabilities [row, class] for classification, binary included."""
     rows = torch.tensor(inputs, dtype=torch.float32)
     outputs = torch.cat([model(block) for block in rows.split(ROWS_AT_ONCE)])
     if task == "regression":
-        return outputs[:, 0].numpy()
+        return (scale or Scale()).undo(outputs[:, 0].numpy())
     if outputs.shape[1] == 1:
         return torch.cat([-outputs, outputs], dim=1).sigmoid().numpy()
     return outputs.softmax(dim=1).numpy()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..scaling import Scale
 from ..validation import Task
 
 
@@ -9,11 +10,9 @@ def score(predictions: np.ndarray, targets: np.ndarray, task: Task) -> float:
     """The score of what `mlp.predict` gives: values [row], or class probabilities [row, class]."""
     if task == "classification":
         return float(np.mean(predictions.argmax(axis=1) == targets))
-    targets = targets.astype(np.float64)
-    error = np.mean((targets - predictions) ** 2)
     if np.ptp(targets) == 0:
-        return float(error == 0)  # R² is undefined; this is scikit-learn's convention
-    return float(1 - error / targets.var())
+        return float((targets == predictions).all())  # R² is undefined; this is scikit-learn's convention
+    return float(1 - np.mean(((targets - predictions) / Scale.of(targets).spread) ** 2))
 
 
 def constant_score(train_targets: np.ndarray, test_targets: np.ndarray, task: Task) -> float:

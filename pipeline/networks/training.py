@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from ..errors import GlassnetError
+from ..scaling import Scale
 from ..validation import Task
 from .curves import Curves, OnProgress
 from .descent import Descent
@@ -22,14 +23,15 @@ from .scalar import train_scalar
 from .settings import Network
 from .stack import Stack
 from .starts import Start
-from .weights import Layer, Weights
+from .weights import Weights
 
 MAX_BYTES = 2 * 2**30
 
 
 @dataclass(frozen=True)
 class TrainedNetwork:
-    model: nn.Sequential  # gives values in the target's units, one log-odds, or one logit per class
+    model: nn.Sequential  # gives one value, one log-odds, or one logit per class
+    scale: Scale  # takes that value to the target's units
     curves: dict[str, list[float]]  # epoch, train_loss and, under early stopping, validation_loss
     l2: float  # the penalty that it was trained with: the setting, plus what `l2_search` chose
 
@@ -52,8 +54,8 @@ def train_networks(
     outputs = output_count(task, classes)
     _check(examples, network, task, outputs)
     standardize = task == "regression" and network.standardize_target
-    scales = [_TargetScale.of(split.targets) if standardize else _TargetScale(0, 1) for split in examples]
-    examples = [scale.apply(split) for scale, split in zip(scales, examples, strict=True)]
+    scales = [Scale.of(split.targets) if standardize else Scale() for split in examples]
+    examples = [Examples(x.inputs, scale.apply(x.targets)) for scale, x in zip(scales, examples, strict=True)]
     curves = [
         Curves(network.epochs, loss_unit=scale.spread**2, on_progress=None if index else on_progress)
         for index, scale in enumerate(scales)
@@ -82,9 +84,7 @@ def train_networks(
             train_scalar(attempts[winner](), curve) for winner, curve in zip(winners, curves, strict=True)
         ]
     return [
-        TrainedNetwork(
-            to_model(Weights(scale.undo(layers), network.activation)), curve.points, float(penalty)
-        )
+        TrainedNetwork(to_model(Weights(layers, network.activation)), scale, curve.points, float(penalty))
         for layers, scale, curve, penalty in zip(trained, scales, curves, l2, strict=True)
     ]
 
@@ -104,21 +104,10 @@ def _validation_count(network: Network, rows: int) -> int:
     return min(max(round(rows * network.validation_fraction), 1), rows - 2) if network.early_stopping else 0
 
 
-@dataclass(frozen=True)
-class _TargetScale:
-    centre: float
-    spread: float
-
-    @classmethod
-    def of(cls, targets: np.ndarray) -> "_TargetScale":
-        return cls(float(targets.mean(dtype=np.float64)), float(targets.std(dtype=np.float64)) or 1.0)
-
-    def apply(self, split: Examples) -> Examples:
-        return Examples(split.inputs, (split.targets.astype(np.float64) - self.centre) / self.spread)
-
-    def undo(self, layers: list[Layer]) -> list[Layer]:
-        *hidden, last = layers
-        return [*hidden, Layer(last.weight * self.spread, last.bias * self.spread + self.centre)]
+def _fits_float32(targets: np.ndarray) -> bool:
+    """Whether squared errors stay in range, and rounding stays under a thousandth of the spread."""
+    scale = Scale.of(targets)
+    return 1e-15 < scale.spread < 1e15 and abs(scale.centre) < 1e4 * scale.spread
 
 
 def _check(examples: Sequence[Examples], network: Network, task: Task, outputs: int) -> None:
@@ -127,6 +116,11 @@ def _check(examples: Sequence[Examples], network: Network, task: Task, outputs: 
         raise GlassnetError(f"{rows} training rows are too few for a network; it needs at least 3")
     if not all(np.isfinite(split.inputs).all() and np.isfinite(split.targets).all() for split in examples):
         raise GlassnetError("the training rows hold missing or infinite values; fill them or leave them out")
+    if task == "regression" and not (network.standardize_target or _fits_float32(examples[0].targets)):
+        raise GlassnetError(
+            "this recipe trains on the raw target, whose unit or origin is too far out for a network's "
+            "arithmetic; set network.standardize_target=true"
+        )
     if network.engine == "scalar" and (task == "regression" or outputs > 1):
         raise GlassnetError("the scalar engine only separates two classes; set network.engine=torch")
 

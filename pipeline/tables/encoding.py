@@ -10,6 +10,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
+from ..scaling import Scale
 from .cells import Cells
 from .formats import ColumnFormat
 from .names import find_name
@@ -17,7 +18,9 @@ from .table import Table
 
 MAX_DEVIATIONS = 1e6  # a wild value outside the training rows must not overflow float32
 MAX_LEVELS = 50
-MIN_ROWS_PER_LEVEL = 2
+MIN_ROWS_PER_INPUT = 2
+# A saved model lists its levels, and a rare one could point to a person. Among many levels it may be a name.
+MIN_ROWS_PER_LEVEL, MIN_ROWS_AMONG_MANY, MANY_LEVELS = 5, 10, 20
 MIN_ROWS_FOR_CYCLES = 50
 CYCLES = {"date": (365.2425, 7.0, 1.0), "time": (24.0, 12.0)}  # in days; in hours
 
@@ -36,12 +39,13 @@ class Quantity:
     def fit(cls, values: np.ndarray, cycles: tuple[float, ...]) -> "Quantity":
         known = values[~np.isnan(values)]
         gaps = len(values) - len(known)
-        missing_share = gaps / len(values) if len(known) and gaps >= MIN_ROWS_PER_LEVEL else 0.0
+        missing_share = gaps / len(values) if len(known) and gaps >= MIN_ROWS_PER_INPUT else 0.0
         if not len(known) or known.min() == known.max():
             return cls(0.0, 0.0, [], [], missing_share)
         periods = [period for period in cycles if _shows_cycle(known, period)]
         wave_means = [float(wave.mean()) for wave in _waves(known, periods)]
-        return cls(float(known.mean()), float(known.std()), periods, wave_means, missing_share)
+        scale = Scale.of(known)
+        return cls(scale.centre, scale.spread, periods, wave_means, missing_share)
 
     @property
     def width(self) -> int:
@@ -87,9 +91,10 @@ class Levels:
         labels = [None, *column.cat.categories]
         counts = np.bincount(column.cat.codes.to_numpy().astype(int) + 1, minlength=len(labels))
         commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-        common = np.sort(commonest[counts[commonest] >= MIN_ROWS_PER_LEVEL])
+        enough = MIN_ROWS_AMONG_MANY if len(labels) > MANY_LEVELS else MIN_ROWS_PER_LEVEL
+        common = np.sort(commonest[counts[commonest] >= enough])
         rare = len(column) - counts[common].sum()
-        sizes = [*counts[common], *([rare] if rare >= MIN_ROWS_PER_LEVEL else [])]
+        sizes = [*counts[common], *([rare] if rare >= MIN_ROWS_PER_INPUT else [])]
         if len(sizes) < 2:
             return cls([], [])
         return cls([labels[level] for level in common], [float(size / len(column)) for size in sizes])
@@ -123,6 +128,11 @@ class Encoder:
             else:
                 codes.append(Quantity.fit(_as_floats(column)[train_rows], CYCLES.get(format.kind, ())))
         return cls(table.formats, codes)
+
+    def without_rare_text(self) -> "Encoder":
+        """The same encoding, naming no cell of the table but the levels that have an input of their own."""
+        labels = [code.labels if isinstance(code, Levels) else [] for code in self.codes]
+        return Encoder(list(map(ColumnFormat.knowing_only, self.formats, labels)), self.codes)
 
     @property
     def names(self) -> list[str]:

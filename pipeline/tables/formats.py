@@ -1,14 +1,15 @@
 """How one column's cells become values. Training and prediction both go through `ColumnFormat.parse`."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from ..errors import GlassnetError
+from ..files import digest
 from .cells import Cells
 from .limits import MAX_MAGNITUDE
 from .moments import parse_dates, parse_times
@@ -57,6 +58,12 @@ class ColumnFormat:
     unit: str = ""
     date_order: DateOrder = "dmy"
     categories: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)  # words read as missing; digests, as they may be names
+
+    def knowing_only(self, labels: Collection[str | None]) -> Self:
+        """Without the other categories, except spellings that would otherwise be taken for one of these."""
+        keys = {category_key(label) for label in labels if label is not None}
+        return replace(self, categories=[label for label in self.categories if category_key(label) in keys])
 
     def read(self, cells: Cells) -> np.ndarray:
         """The values of a number, date or time column, missing wherever a cell is not one."""
@@ -66,7 +73,11 @@ class ColumnFormat:
 
     def parse(self, cells: Cells) -> Values:
         cells = cells.without(self.missing)
-        return self._categorical(cells) if self.kind == "category" else self.checked(cells, self.read(cells))
+        if self.kind == "category":
+            return self._categorical(cells)
+        values, strays = self.read(cells), set(self.strays)
+        unread = cells.text.filter(cells.filled & pd.isna(values)).unique().to_pylist()
+        return self.checked(cells.without([word for word in unread if digest(word) in strays]), values)
 
     def checked(self, cells: Cells, values: np.ndarray) -> np.ndarray:
         """What `read` gave, without the numbers that mark a gap. A filled cell with no value is refused."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import GlassnetError
+from ..files import digest
 from .cells import Cells, matches
 from .conventions import Conventions
 from .formats import (
@@ -62,7 +63,7 @@ def infer_column(
     values = format.read(present)
     strays = present.filled & pd.isna(values)
     if strays.any() and not forced and not _are_slips(kind, present, values, strays):
-        remarks = [Doubt(f"mixes {kind}s with text such as {present.quote(strays)}")]
+        remarks = [Doubt(f"mixes {kind}s with text, as in row {present.rows[strays.argmax()]}")]
         remarks += [f"{option('numbers', name)} reads such text as missing"] if kind == "number" else []
         return _categories(name, cells, markers, remarks, merge_spellings)
 
@@ -73,8 +74,8 @@ def infer_column(
     if words.any():
         count = counted(words.sum(), "cell")
         remarks = [Doubt(f"{count} without a {kind}, such as {present.quote(words)}, read as missing")]
-        format = replace(format, missing=missing + present.text.filter(words).unique().to_pylist())
-        present = present.without(format.missing)
+        texts = present.text.filter(words).unique().to_pylist()
+        format, present = replace(format, strays=[digest(text) for text in texts]), present.without(texts)
     values = format.checked(present, values)
     return Column(format, values, remarks + _remarks_on_marks(format, present, values))
 
@@ -185,5 +186,5 @@ def _remarks_on_units(sample: Cells) -> list[str]:
     """On categories such as "72 kg" and "150 lb", or "900K" and "1.2M"."""
     texts = sample.text.unique()
     if len(texts) > FEW_VALUES and matches(texts, NUMBER_AND_UNIT).mean() > 0.5:
-        return [Doubt(f'if cells such as "{texts[0]}" are amounts, write them all in one unit')]
+        return [Doubt("if its cells are amounts with units, write them all in one unit")]
     return []

@@ -2,12 +2,14 @@
 
 import math
 import re
+import tempfile
 from datetime import datetime
-from io import BytesIO
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
@@ -20,14 +22,18 @@ MAX_TITLE_LENGTH = 31
 
 def write_workbook(path: Path, sheets: dict[str, pd.DataFrame]) -> None:
     """One sheet for each frame, without its index. Text is never taken for a formula or a link."""
-    options = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True, "in_memory": True}
-    with Workbook(content := BytesIO(), options) as book:
+    options = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True, "constant_memory": True}
+    # Rows go to scratch files as they are written. Those lie beside the workbook, as they are as private.
+    with whole_file(path) as draft, tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as scratch:
+        book = Workbook(draft, options | {"tmpdir": scratch})
         book.set_properties({"author": "glassnet", "created": CREATED})
         bold = book.add_format({"bold": True})
         for name, frame in sheets.items():
             _fill(book.add_worksheet(_title(name, list(book.sheetnames))), frame, bold)
-    with whole_file(path) as draft:  # not by XlsxWriter, which hides a full disk in an error of its own
-        draft.write_bytes(content.getvalue())
+        try:
+            book.close()
+        except FileCreateError as error:  # XlsxWriter hides a full disk in an error of its own
+            raise error.args[0] from None
 
 
 def _title(name: str, taken: list[str]) -> str:
@@ -53,10 +59,12 @@ def _fill(sheet: Worksheet, frame: pd.DataFrame, bold: Format) -> None:
         shown = [] if column.dtype.kind == "f" else column.head(200).tolist()
         longest = max(len(str(value)) for value in [name, *shown])
         sheet.set_column(place, place, min(max(longest + 2, 12), 60))
-        for row, (value, known) in enumerate(zip(column.tolist(), column.notna(), strict=True), start=1):
-            if known and _needs_text(value):
+    rows = zip(frame.itertuples(index=False, name=None), frame.notna().to_numpy().tolist(), strict=True)
+    for row, (values, known) in enumerate(rows, start=1):
+        for place, value in compress(enumerate(values), known):
+            if _needs_text(value):
                 sheet.write_string(row, place, str(value))
-            elif known:
+            else:
                 sheet.write(row, place, value)
 
 

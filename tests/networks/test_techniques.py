@@ -10,7 +10,9 @@ from glassnet.networks.starts import Start, first_layer
 
 
 def error(trained, examples):
-    return np.mean((predict(trained.model, examples.inputs, "regression") - examples.targets) ** 2)
+    return np.mean(
+        (predict(trained.model, examples.inputs, "regression", trained.scale) - examples.targets) ** 2
+    )
 
 
 @pytest.mark.parametrize(

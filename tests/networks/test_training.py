@@ -138,7 +138,7 @@ def test_divergence_names_its_cause_and_cure(recipe, make_examples, train, chang
 def test_three_rows_with_a_constant_target_train(recipe, make_examples, train, changes):
     split = Examples(make_examples(rows=3).inputs, np.full(3, 7.0))
     [trained] = train([split], recipe("default", **changes))
-    assert predict(trained.model, split.inputs, "regression") == pytest.approx(7, abs=0.5)
+    assert predict(trained.model, split.inputs, "regression", trained.scale) == pytest.approx(7, abs=0.5)
 
 
 def test_rows_that_cannot_be_trained_on_are_refused(recipe, make_examples, train):
@@ -180,3 +180,10 @@ def test_depth_and_width_replace_hidden(recipe, hidden, depth, width, layers):
 def test_impossible_settings_are_refused(recipe, name, changes, message):
     with pytest.raises(ValidationError, match=message):
         recipe(name, **changes)
+
+
+@pytest.mark.parametrize(("origin", "unit"), [(1e8, 1), (0, 1e50), (0, 1e-50)])
+def test_a_raw_target_that_float32_cannot_hold_is_refused(recipe, make_examples, train, origin, unit):
+    split = make_examples()
+    with pytest.raises(GlassnetError, match="standardize_target=true"):
+        train([Examples(split.inputs, origin + unit * split.targets)], recipe("plain"))

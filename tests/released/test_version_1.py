@@ -17,7 +17,7 @@ OUTPUTS = json.loads((SAVED / "outputs.json").read_text())
 @pytest.mark.parametrize("target", ["price", "sold", "size"])
 def test_a_table_model_predicts_the_same_from_its_mlflow_folder(target):
     predictions = mlflow.pyfunc.load_model(str(SAVED / target)).predict(pd.read_csv(SAVED / "rows.csv"))
-    assert predictions.tolist() == pytest.approx(OUTPUTS[target], rel=1e-6)
+    assert predictions.tolist() == (pytest.approx(OUTPUTS[target]) if target == "price" else OUTPUTS[target])
 
 
 def test_a_checkpoint_gives_the_same_logits_and_split():
