@@ -3,13 +3,19 @@
 It is the reference of the tests and the plain-PyTorch peer of the benchmark.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
+Activation = Callable[[Tensor], Tensor]
 
-def textbook_logits(weights: dict[str, Tensor], tokens: Tensor) -> Tensor:
+
+def textbook_logits(
+    weights: dict[str, Tensor], tokens: Tensor, activation: Activation = torch.relu
+) -> Tensor:
     """Logits above the last token, from a state dict in TransformerLens's layout."""
-    return _forward(weights, tokens)[1]
+    return _forward(weights, tokens, activation)[1]
 
 
 def clear_of_kinks(weights: dict[str, Tensor], tokens: Tensor) -> Tensor:
@@ -21,7 +27,9 @@ def clear_of_kinks(weights: dict[str, Tensor], tokens: Tensor) -> Tensor:
     return tokens[inputs.abs().amin(1) > 1e-6]
 
 
-def _forward(weights: dict[str, Tensor], tokens: Tensor) -> tuple[Tensor, Tensor]:
+def _forward(
+    weights: dict[str, Tensor], tokens: Tensor, activation: Activation = torch.relu
+) -> tuple[Tensor, Tensor]:
     """The neurons' inputs and the logits, above the last token."""
     w = {name.rpartition(".")[2]: tensor for name, tensor in weights.items()}
 
@@ -35,7 +43,7 @@ def _forward(weights: dict[str, Tensor], tokens: Tensor) -> tuple[Tensor, Tensor
     z = torch.einsum("nhqk,nkhe->nqhe", scores.masked_fill(future, -torch.inf).softmax(-1), v)
     x = x + plus(torch.einsum("nqhe,hed->nqd", z, w["W_O"]), "b_O")
     inputs = plus(x @ w["W_in"], "b_in")
-    x = x + plus(inputs.relu() @ w["W_out"], "b_out")
+    x = x + plus(activation(inputs) @ w["W_out"], "b_out")
     return inputs[:, -1], plus(x @ w["W_U"], "b_U")[:, -1]
 
 

@@ -30,9 +30,11 @@ class TrainedAdder:
 
 
 def train_modular(
-    modulus: int = 113, train_fraction: float = 0.3, epochs: int = 10_000, seed: int = 0, **settings: Any
+    modulus: int = 113, train_fraction: float = 0.3, epochs: int | None = None, seed: int = 0, **settings: Any
 ) -> TrainedAdder:
-    """Train a one-layer transformer on (a + b) mod `modulus`, until it has settled or for `epochs`.
+    """Train a one-layer transformer on (a + b) mod `modulus`, until it has settled.
+
+    `epochs` is the limit, which is otherwise that of conf/training/.
 
     Further keywords are settings by their short names, such as `weight_decay=2` or `device="cpu"`.
 
@@ -47,7 +49,7 @@ def train_modular(
     given = {"modulus": modulus, "train_fraction": train_fraction, "epochs": epochs, "seed": seed}
     composed = compose("modular", given, settings, conf=SHIPPED / "conf")
     trainer = Trainer(Recipe.model_validate({key: composed[key] for key in Recipe.model_fields}))
-    with progress_bar("training", total=epochs, unit="epoch") as bar:
+    with progress_bar("training", total=trainer.recipe.training.epochs, unit="epoch") as bar:
         for history in trainer.run():
             show_losses(bar, vars(history))
     table = pd.DataFrame(vars(history))

@@ -2,6 +2,7 @@
 
 import torch
 
+from ..errors import GlassnetError
 from ..modular.checkpoints import Checkpoint
 from ..modular.history import GROKKED_ACCURACY
 from . import fourier
@@ -14,10 +15,12 @@ from .settings import Analysis
 
 # Below this share of the logits' variance, the key frequencies are not what the model mainly computes.
 CIRCUIT_VARIANCE = 0.5
+LARGEST = 1e12  # sums of the squares of larger numbers overflow float32
 
 
 def analyze(checkpoint: Checkpoint, settings: Analysis) -> Findings:
     model, grid = checkpoint.model, Grid(checkpoint.model, checkpoint.is_training)
+    _check_in_range(grid)
     generator = torch.Generator().manual_seed(settings.control_seed)
     original, anatomy = grid.score(grid.logits), describe(grid, generator)
     # The embedding also carries harmonics that never reach the logits, so it would name too many.
@@ -33,7 +36,18 @@ def analyze(checkpoint: Checkpoint, settings: Analysis) -> Findings:
             ablations=ablate(grid, by_sum, key, settings.random_draws, generator),
             causal=check_causes(grid, by_sum, key, torch.from_numpy(anatomy.neuron_shares), generator),
         )
-    return Findings(grid.p, checkpoint.layout, verdict, original, anatomy, circuit)
+    return Findings(
+        grid.p, checkpoint.layout, model.activation, checkpoint.tried, verdict, original, anatomy, circuit
+    )
+
+
+def _check_in_range(grid: Grid) -> None:
+    numbers = (grid.logits, *grid.model.parameters())
+    if not all(each.min() > -LARGEST and each.max() < LARGEST for each in numbers):  # also false for NaN
+        raise GlassnetError(
+            f"the model's weights or logits overflow, or pass {LARGEST:g}, so its training diverged; "
+            "use an earlier checkpoint"
+        )
 
 
 def _verdict(grid: Grid, original: Score, key: list[int], restricted_logits: torch.Tensor) -> Verdict:

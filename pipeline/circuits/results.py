@@ -98,6 +98,8 @@ class Circuit:
 class Findings:
     modulus: int
     layout: str
+    activation: str
+    tried_activations: dict[str, float]  # with their losses, if the file does not record its own
     verdict: Verdict
     original: Score
     anatomy: Anatomy

@@ -1,9 +1,12 @@
 """Checkpoints: glassnet's own format, and the TransformerLens and Nanda layouts."""
 
 import json
+import math
 import pickle
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,11 +20,14 @@ from ..errors import GlassnetError
 from ..files import whole_file
 from ..storage import HEADER_KEY
 from .settings import MAX_MODULUS, Recipe, Shape
-from .task import training_mask
-from .transformer import POSITIONS, Transformer
+from .task import all_pairs, answers, cross_entropy, training_mask
+from .transformer import ACTIVATIONS, POSITIONS, Transformer
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2 * 1024**3
+TRIED_ACTIVATIONS, TRIED_PAIRS = ("relu", "gelu", "silu", "solu"), 128**2
+ADDS = 0.5  # the share of pairs that must be right, for the loss to say anything about the activation
+CLOSE = 10  # losses within this factor do not tell two activations apart
 # Buffers that the other layouts store and that play no part in the output above `=`.
 IGNORED = re.compile(r"\.attn\.(mask|IGNORE)$")
 
@@ -31,6 +37,8 @@ class Checkpoint:
     model: Transformer
     is_training: Bool[Tensor, " pair"] | None  # None when the file does not say which pairs it trained on
     layout: str
+    # The loss under each activation that was tried, when the file does not record its own.
+    tried: dict[str, float] = field(default_factory=dict)
 
 
 class Header(BaseModel):
@@ -63,13 +71,18 @@ def load_checkpoint(path: Path) -> Checkpoint:
     try:
         content, header = _read(path)
         weights = _state_dict(content)
-        _check_architecture(weights, content)
+        config = content.get("config", content.get("cfg"))
+        config = config if isinstance(config, dict) else {}
+        _check_architecture(weights, config)
         from_left = weights["blocks.0.attn.W_O"].ndim == 2
         model = _build(_from_nanda(weights) if from_left else weights)
+        recorded = _recorded_activation(config) if header is None else "relu"
+        model.activation = recorded or "relu"
+        tried = {} if recorded else _try_activations(model)
     except GlassnetError as problem:
         raise GlassnetError(f"{path.name}: {problem}") from None
     if header is None:
-        return Checkpoint(model, None, "Nanda" if from_left else "TransformerLens")
+        return Checkpoint(model, None, "Nanda" if from_left else "TransformerLens", tried)
     if max(header.training_pairs) >= model.modulus**2:
         raise GlassnetError(f"{path.name}: it is damaged, as its training pairs do not fit its modulus")
     is_training = torch.zeros(model.modulus**2, dtype=torch.bool)
@@ -119,17 +132,12 @@ def _state_dict(content: Any) -> dict[str, Tensor]:
     }
 
 
-def _check_architecture(weights: dict[str, Tensor], content: dict[str, Any]) -> None:
+def _check_architecture(weights: dict[str, Tensor], config: dict[str, Any]) -> None:
     layers = {name.split(".")[1] for name in weights if name.startswith("blocks.")}
     if len(layers) > 1:
         raise GlassnetError(f"it has {len(layers)} layers, and glassnet models one")
-    config = content.get("config", content.get("cfg"))
-    config = config if isinstance(config, dict) else {}
     if any(re.search(r"(^|\.)ln", name) for name in weights) or config.get("normalization_type"):
         raise GlassnetError("it uses layer normalization, which glassnet does not model")
-    activation = config.get("act_fn") or config.get("act_type") or "relu"
-    if str(activation).lower() != "relu":
-        raise GlassnetError(f"its activation is {activation}, and glassnet models ReLU")
     smallest = Transformer(1, Shape(d_model=1, heads=1, d_head=1, d_mlp=1))
     if missing := smallest.weights().keys() - weights.keys():
         raise GlassnetError(f"it lacks {', '.join(sorted(missing))}")
@@ -140,6 +148,49 @@ def _check_architecture(weights: dict[str, Tensor], content: dict[str, Any]) -> 
             raise GlassnetError(f"{name} has the unexpected shape {tuple(tensor.shape)}")
         if not tensor.isfinite().all():
             raise GlassnetError(f"{name} holds values that are not finite, so its training diverged")
+
+
+def _recorded_activation(config: dict[str, Any]) -> str | None:
+    name = str(config.get("act_fn") or config.get("act_type") or "").lower()
+    name = {"gelu_fast": "gelu_new", "gelu_pytorch_tanh": "gelu_new", "swish": "silu"}.get(name, name)
+    if name and name not in ACTIVATIONS:
+        raise GlassnetError(f"its activation is {name}, and glassnet models {', '.join(ACTIVATIONS)}")
+    return name or None
+
+
+def _try_activations(model: Transformer) -> dict[str, float]:
+    """Leave the model with the activation under which it adds best, and return the loss under each.
+
+    A network still adds under a like activation, often with a loss a few times lower, as that depends on the
+    logits' scale. But training ends where the loss's slope lies along the weights, under its own alone.
+    """
+    tokens = all_pairs(model.modulus)
+    tokens = tokens[torch.randperm(len(tokens), generator=torch.Generator().manual_seed(0))[:TRIED_PAIRS]]
+    losses = {}
+    for model.activation in TRIED_ACTIVATIONS:
+        losses[model.activation] = torch.cat([*_losses(model, tokens)])
+    means = {name: each.mean().item() for name, each in losses.items()}
+    adding = [name for name, each in losses.items() if (each < math.log(2)).double().mean() > ADDS]
+    close = [name for name in adding if means[name] <= CLOSE * min(means[other] for other in adding)]
+
+    def alignment(name: str) -> float:
+        model.activation, weights = name, [model.mlp.W_in.requires_grad_(), model.mlp.W_out.requires_grad_()]
+        typical = tokens[losses[name] <= losses[name].quantile(0.9)]  # a few unseen pairs would dominate
+        with torch.enable_grad():
+            parts = (torch.autograd.grad(each.sum(), weights) for each in _losses(model, typical))
+            slopes = reduce(lambda total, part: tuple(map(torch.add, total, part)), parts)
+        model.requires_grad_(False)
+        return sum(
+            -torch.cosine_similarity(slope.double().flatten(), weight.flatten(), 0, 1e-100).item()
+            for slope, weight in zip(slopes, weights, strict=True)
+        )
+
+    model.activation = max(close, key=alignment, default="relu")
+    return means
+
+
+def _losses(model: Transformer, tokens: Tensor) -> Iterator[Tensor]:
+    return (cross_entropy(model(part).double(), answers(part)) for part in tokens.split(1024))
 
 
 def _from_nanda(weights: dict[str, Tensor]) -> dict[str, Tensor]:

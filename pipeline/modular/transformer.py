@@ -4,16 +4,25 @@ Names and shapes are TransformerLens's. Only the output above `=` is ever read, 
 """
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
+from ..errors import GlassnetError, suggestion
 from .settings import Shape
 
 POSITIONS = 3
+# By TransformerLens's names.
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "gelu": nn.functional.gelu,
+    "gelu_new": partial(nn.functional.gelu, approximate="tanh"),
+    "silu": nn.functional.silu,
+    "solu": lambda x: x * x.softmax(-1),
+}
 
 
 def _weight(*shape: int) -> nn.Parameter:
@@ -66,9 +75,9 @@ class Unembedding(nn.Module):
 class Transformer(nn.Module):
     """Maps tokens `a b =`, shaped (pair, 3), to the logits above `=`, shaped (pair, p)."""
 
-    def __init__(self, modulus: int, shape: Shape) -> None:
+    def __init__(self, modulus: int, shape: Shape, activation: str = "relu") -> None:
         super().__init__()
-        self.modulus, self.shape = modulus, shape
+        self.modulus, self.shape, self.activation = modulus, shape, activation
         self.embed, self.pos_embed = Embedding(modulus, shape), Positions(shape)
         self.blocks = nn.ModuleList([nn.ModuleDict({"attn": Attention(shape), "mlp": MLP(shape)})])
         self.unembed = Unembedding(modulus, shape)
@@ -112,11 +121,11 @@ class Trace:
     def __init__(self, model: Transformer, tokens: Int[Tensor, "pair 3"], swaps: Swaps | None = None) -> None:
         self.model, self.tokens = model, tokens
         for name, compute in (swaps or {}).items():
-            setattr(self, name, compute(self))
+            setattr(self, _checked(name), compute(self))
 
     def with_changed(self, name: str, value: Tensor) -> "Trace":
         """The same pass with one activation changed. What came before it is shared, not computed again."""
-        changed = Trace(self.model, self.tokens)
+        name, changed = _checked(name), Trace(self.model, self.tokens)
         # The activations are defined below in the order of the pass.
         for earlier in takewhile(lambda other: other != name, vars(Trace)):
             if earlier in vars(self):
@@ -135,10 +144,10 @@ class Trace:
     @cached_property
     def scores(self) -> Float[Tensor, "pair head position"]:
         attn, stream = self.model.attn, self.before_attention
-        # Every pair ends in `=`, so all share one query. b_K shifts a head's scores alike, to no effect.
-        query = torch.einsum("d,hde->he", stream[0, -1], attn.W_Q) + attn.b_Q
-        wanted = torch.einsum("hde,he->dh", attn.W_K, query) / self.model.shape.d_head**0.5
-        return (stream @ wanted).transpose(1, 2)
+        # b_K shifts a head's scores alike, to no effect.
+        query = torch.einsum("nd,hde->nhe", stream[:, -1], attn.W_Q) + attn.b_Q
+        wanted = torch.einsum("hde,nhe->nhd", attn.W_K, query) / self.model.shape.d_head**0.5
+        return wanted @ stream.mT
 
     @cached_property
     def pattern(self) -> Float[Tensor, "pair head position"]:
@@ -156,7 +165,7 @@ class Trace:
 
     @cached_property
     def neurons(self) -> Float[Tensor, "pair neuron"]:
-        return (self.before_mlp @ self.model.mlp.W_in + self.model.mlp.b_in).relu()
+        return ACTIVATIONS[self.model.activation](self.before_mlp @ self.model.mlp.W_in + self.model.mlp.b_in)
 
     @cached_property
     def mlp_output(self) -> Float[Tensor, "pair d_model"]:
@@ -172,3 +181,10 @@ class Trace:
 
     def unembed(self, stream: Float[Tensor, "pair d_model"]) -> Float[Tensor, "pair p"]:
         return stream @ self.model.unembed.W_U + self.model.unembed.b_U
+
+
+def _checked(name: str) -> str:
+    known = [each for each, member in vars(Trace).items() if isinstance(member, cached_property)]
+    if name not in known:
+        raise GlassnetError(f'no activation "{name}"; {suggestion(name, known)}')
+    return name

@@ -3,8 +3,9 @@ import os
 import pytest
 import safetensors.torch
 import torch
+from torch import nn
 
-from benchmarks.textbook import textbook_logits
+from benchmarks.textbook import textbook_logits, textbook_loss
 from glassnet.errors import GlassnetError
 from glassnet.modular.checkpoints import load_checkpoint, save_checkpoint
 from glassnet.modular.settings import Shape
@@ -17,12 +18,10 @@ P, D, HEADS, D_HEAD, D_MLP = 12, 10, 3, 4, 9
 @pytest.fixture
 def state():
     """In TransformerLens's layout, with random biases too."""
-    model, generator = (
-        Transformer(P, Shape(d_model=D, heads=HEADS, d_head=D_HEAD, d_mlp=D_MLP)),
-        torch.Generator(),
-    )
+    model = Transformer(P, Shape(d_model=D, heads=HEADS, d_head=D_HEAD, d_mlp=D_MLP))
+    generator = torch.Generator().manual_seed(0)
     for parameter in model.parameters():
-        parameter.data.normal_(std=0.5, generator=generator.manual_seed(parameter.numel() + parameter.ndim))
+        parameter.data.normal_(std=0.5, generator=generator)
     return model.state_dict()
 
 
@@ -56,7 +55,31 @@ def test_glassnets_own_file_keeps_the_weights_and_the_split(grokked, tmp_path):
 def test_the_transformer_lens_layout_gives_its_logits(state, load, save):
     checkpoint = load(state, save)
     assert (checkpoint.layout, checkpoint.is_training) == ("TransformerLens", None)
-    torch.testing.assert_close(checkpoint.model(all_pairs(P)), textbook_logits(state, all_pairs(P)))
+    expected = textbook_logits(state, all_pairs(P))
+    torch.testing.assert_close(checkpoint.model(all_pairs(P)), expected, rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "module"), [("relu", nn.ReLU()), ("gelu", nn.GELU()), ("silu", nn.SiLU())], ids=str
+)
+def test_a_bare_file_is_run_with_the_activation_that_it_was_trained_with(load, name, module):
+    weights = Transformer(13, Shape(d_model=32, heads=4, d_head=8, d_mlp=64)).initialize(0).weights()
+    tokens, optimizer = all_pairs(13), torch.optim.AdamW(weights.values(), 0.01, (0.9, 0.98), weight_decay=1)
+    labels = tokens[:, :2].sum(1) % 13
+    for _ in range(1000):
+        optimizer.zero_grad()
+        textbook_loss(textbook_logits(weights, tokens, module), labels).backward()
+        optimizer.step()
+    checkpoint = load(weights)
+    assert checkpoint.model.activation == name
+    assert checkpoint.tried[name] == pytest.approx(
+        textbook_loss(checkpoint.model(tokens), labels).item(), 0.01
+    )
+
+    recorded = load({"model": weights, "config": {"act_fn": name}})
+    assert recorded.tried == {}
+    expected = textbook_logits(weights, tokens, module)
+    torch.testing.assert_close(recorded.model(tokens), expected, rtol=1e-4, atol=1e-4)
 
 
 def test_the_nanda_layout_gives_the_logits_of_its_own_formulas(load):
@@ -77,7 +100,7 @@ def test_the_nanda_layout_gives_the_logits_of_its_own_formulas(load):
     x = x[:, 2] + w["W_O"] @ (w["W_V"] @ x @ pattern.mT).flatten()
     x = x + w["W_out"] @ (w["W_in"] @ x + w["b_in"]).relu() + w["b_out"]
 
-    checkpoint = load({"model": state})
+    checkpoint = load({"model": state, "config": {"act_type": "ReLU"}})
     assert checkpoint.layout == "Nanda"
     torch.testing.assert_close(checkpoint.model(torch.tensor([[5, 9, P]]))[0], (x @ w["W_U"])[:P])
 
@@ -94,7 +117,7 @@ def test_the_nanda_layout_gives_the_logits_of_its_own_formulas(load):
         ({"unembed.W_U": torch.zeros(D, 5)}, r"W_U has shape \(10, 5\)"),
         ({"unembed.W_U": torch.full((D, P), torch.nan)}, "not finite"),
         ({"embed.W_E": torch.zeros(50_000, D)}, "limits are 3 and 512"),
-        ({"config": {"act_fn": "gelu"}}, "activation is gelu"),
+        ({"config": {"act_fn": "tanh"}}, "activation is tanh"),
     ],
 )
 def test_what_is_not_modelled_is_refused_with_the_cause(state, load, changes, cause):

@@ -5,12 +5,13 @@ import pytest
 import torch
 
 from benchmarks.textbook import clear_of_kinks, textbook_logits, textbook_loss
+from glassnet.errors import GlassnetError
 from glassnet.modular import kernels, tiles
 from glassnet.modular.folding import logits_in_batches
 from glassnet.modular.settings import Addition, Shape
 from glassnet.modular.step import KernelGradients, TorchGradients, gradients_for
 from glassnet.modular.task import all_pairs, answers, cross_entropy, training_mask
-from glassnet.modular.transformer import Transformer
+from glassnet.modular.transformer import Trace, Transformer
 
 TOLERANCE = 1e-5
 # modulus, d_model, heads, d_head, d_mlp
@@ -57,6 +58,20 @@ def test_the_readable_model_applies_every_bias():
         if ".b_" in name:
             bias.normal_(generator=generator)
     assert gap(model(tokens), textbook_logits(dict(model.named_parameters()), tokens)) < TOLERANCE
+
+
+def test_a_row_that_does_not_end_in_the_equals_sign_changes_no_other():
+    model, tokens = problem(*SIZES[2])
+    tokens[0, 2] = 3
+    torch.testing.assert_close(model(tokens), textbook_logits(model.weights(), tokens))
+
+
+def test_a_mistyped_activation_is_refused():
+    model, tokens = problem(*SIZES[3])
+    with pytest.raises(GlassnetError, match='did you mean "neurons"'):
+        Trace(model, tokens, {"neuron": lambda trace: 0 * trace.neurons})
+    with pytest.raises(GlassnetError, match='did you mean "heads"'):
+        Trace(model, tokens).with_changed("head", torch.zeros(()))
 
 
 @pytest.mark.parametrize("form", [KernelGradients, TorchGradients])
