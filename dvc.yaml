@@ -12,17 +12,17 @@ stages:
       pipeline/networks/settings.py, pipeline/studies/study.py, pipeline/studies/classifier/settings.py,
       pipeline/studies/table/settings.py, pipeline/tables/settings.py]
     outs:
-      - data/settings
+      - data/settings: {cache: false}  # so that the run cache never skips the removal of leftovers
 
   # The chapter
 
   body_fat:
-    cmd: python -m stages.body_fat data/raw/body-fat.xlsx
+    cmd: python -m stages.body_fat
     deps: [
       stages/__init__.py, stages/body_fat.py, pipeline/__init__.py, pipeline/errors.py, pipeline/files.py,
       pipeline/program.py, pipeline/tables/datasets.py, pipeline/tables/workbook.py]
     outs:
-      - data/raw/body-fat.xlsx
+      - data/raw/body-fat.xlsx: {cache: false, persist: true}  # the user's once it exists
 
   prepare_table:
     foreach: ${tables}

@@ -18,3 +18,4 @@ defaults:
 
 seed: 0  # of the data, the split and the first weights
 device: auto  # auto, cpu or cuda
+log_rows: false  # also send the files that hold a table's rows to MLflow

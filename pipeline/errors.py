@@ -1,5 +1,6 @@
 """The one exception that users see as a message, without a traceback."""
 
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
 @contextmanager
 def plain_messages() -> Iterator[None]:
     """Around a whole program: what the user can put right ends it with a message and a non-zero status."""
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` also cleans up
     try:
         yield
     except (GlassnetError, OSError) as problem:
@@ -32,3 +34,5 @@ def plain_messages() -> Iterator[None]:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         sys.exit(130)
+    finally:
+        signal.signal(signal.SIGTERM, usual)

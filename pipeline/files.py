@@ -10,6 +10,8 @@ from typing import Any
 
 import pydantic_core
 
+from .errors import GlassnetError
+
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
@@ -55,3 +57,16 @@ def digest_files(paths: Iterable[Path]) -> str:
 def files_under(*places: Path) -> list[Path]:
     """Every file at or below these places. A place that does not exist has none."""
     return sorted(path for place in places for path in (place, *place.rglob("*")) if path.is_file())
+
+
+@contextmanager
+def unchanged(path: Path, expected: str | None = None) -> Iterator[Path]:
+    """Around the reading of a user's file: refuse what was read if it changed, or has another digest."""
+
+    def stamp() -> tuple[int, int] | None:
+        return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+
+    before = stamp()
+    yield path
+    if (expected and digest_files([path]) != expected) or stamp() != before:
+        raise GlassnetError(f"{path.name} changed while glassnet was using it; run the command again")

@@ -6,4 +6,4 @@ from pipeline.studies.classifier.record import record
 from .runner import run
 
 if __name__ == "__main__":
-    run(record, present)
+    run(present, record)

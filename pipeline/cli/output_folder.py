@@ -1,55 +1,79 @@
 """Fill the folder that `--out` names, without touching anything that glassnet did not write."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ..errors import GlassnetError
 from ..files import digest_files, files_under, read_json, write_json
 
-MANIFEST = ".glassnet-files.json"
-NAMES = ["report.html", "summary.json", "story.json", "record.json", "figures", "downloads"]
+MANIFEST, LOCK = ".glassnet-files.json", "glassnet.lock"
+# Where glassnet writes. Folders below these are the user's.
+PLACES = ["report.html", "summary.json", "story.json", "record.json", "figures/[!.]*", "downloads/[!.]*"]
+
+Manifest = list[tuple[str, str]]  # each file's path inside the folder, and its digest
 
 
 @contextmanager
 def replacing(out: Path) -> Iterator[Path]:
     """Yield an empty folder. If the block finishes, its files take the place of glassnet's earlier ones."""
+    if out.exists() and not out.is_dir():
+        raise GlassnetError(f"{out} is a file; give --out a folder")
+    _remove_abandoned_drafts(out)
     _own_files(out)  # refuse before the work, not after it
     is_new = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as scratch:
-            yield Path(scratch)
-            _swap_in(Path(scratch), out)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as draft, FileLock(Path(draft, LOCK)):
+            (files := Path(draft, "files")).mkdir()
+            yield files
+            _swap_in(files, out)
     finally:
         if is_new and not any(out.iterdir()):
             out.rmdir()
 
 
+def _remove_abandoned_drafts(out: Path) -> None:
+    """A killed run leaves its draft, with a copy of the table. One that still runs holds its lock."""
+    for draft in out.glob(".draft-*/"):
+        if (draft / LOCK).exists() or (draft / "results").is_dir():
+            with suppress(Timeout):
+                with FileLock(draft / LOCK, timeout=0):
+                    pass
+                shutil.rmtree(draft)
+
+
+def _listed(files: list[Path], folder: Path) -> Manifest:
+    return [(file.relative_to(folder).as_posix(), digest_files([file])) for file in files]
+
+
 def _swap_in(draft: Path, out: Path) -> None:
-    old, new = _own_files(out), {file: digest_files([file]) for file in files_under(draft)}
-    write_json(out / MANIFEST, [*old.values(), *new.values()])  # both, in case this is interrupted
-    for file in old:
-        file.unlink()
-    for file in new:
-        place = out / file.relative_to(draft)
-        place.parent.mkdir(exist_ok=True)
-        file.replace(place)
-    write_json(out / MANIFEST, list(new.values()))
+    old, new = _own_files(out), _listed(files_under(draft), draft)
+    write_json(out / MANIFEST, old + new)  # both, in case this is interrupted
+    for name, _ in old:
+        (out / name).unlink()
+    for name, _ in new:
+        (out / name).parent.mkdir(exist_ok=True)
+        (draft / name).replace(out / name)
+    write_json(out / MANIFEST, new)
 
 
-def _own_files(out: Path) -> dict[Path, str]:
-    """The files in glassnet's places, with their digests. One that the user added or edited is refused."""
-    if out.exists() and not out.is_dir():
-        raise GlassnetError(f"{out} is a file; give --out a folder")
+def _own_files(out: Path) -> Manifest:
+    """The files in glassnet's places. One that the user added or edited is refused."""
     written = []
     with suppress(FileNotFoundError, ValueError):
         written = read_json(out / MANIFEST)
-    found = {file: digest_files([file]) for file in files_under(*(out / name for name in NAMES))}
-    for file, digest in found.items():
-        if digest not in written and not file.name.startswith("."):
+    found = _listed([file for place in PLACES for file in out.glob(place) if file.is_file()], out)
+    names = [Path(name).name for name, _ in found]
+    for name, digest in found:
+        # Release 0.1.0 listed bare digests, which cannot tell a file from its copy in another place.
+        if [name, digest] not in written and (digest not in written or names.count(Path(name).name) > 1):
             raise GlassnetError(
-                f"{file} was not written by glassnet, or was edited since; move it, or choose another --out"
+                f"{out / name} was not written by glassnet, or was edited since; "
+                "move it, or choose another --out"
             )
-    return {file: digest for file, digest in found.items() if digest in written}
+    return found

@@ -3,6 +3,7 @@
 import re
 import shutil
 import textwrap
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..configuration.keys import short_name
 from ..configuration.overrides import parse_overrides
 from ..configuration.schema import Kind
 from ..errors import GlassnetError
+from ..files import unchanged
 from ..reporting.page import REPORT, write_story_page
 from ..reporting.story import Story
 from ..studies import steps
@@ -32,7 +34,8 @@ def run_single_study(kind: Kind, options: dict[str, Any], overrides: list[str], 
 
     with replacing(out) as draft:
         study = Study.in_folder(file.name, settings, draft)
-        steps.compute(study)
+        with unchanged(file) if kind == "checkpoint" else nullcontext():  # two of its steps read it
+            steps.compute(study)
         steps.present(study)
         story = Story.load(study.story)
         write_story_page(draft / REPORT, story, study.figures)

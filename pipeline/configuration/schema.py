@@ -32,6 +32,7 @@ class TableStudy(Settings):
     splits: Splits
     network: Network
     attribution: Shapley
+    log_rows: bool
     seed: Seed
     device: Device
 

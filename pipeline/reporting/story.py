@@ -57,6 +57,7 @@ class Story:
     findings: list[str]
     sections: list[Section]
     claims: list[Claim] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)  # the preset and the settings that the user chose
 
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, self)

@@ -48,11 +48,13 @@ def write_overview(studies: Sequence[Study], reports: Path) -> None:
     findings += _on_classifiers([records[name] for name, kind in kinds.items() if kind == "classifier"])
     held = sum(claim.holds for claim in claims)
     findings.append(
-        f"{held} of the {len(claims)} published claims hold. The table at the end lists them all."
+        f"{held} of the {len(claims)} published claims hold{_under_which_settings(studies)}. "
+        "The table at the end lists them all."
     )
+    preset = studies[0].settings["changes"].get("preset", "default") if studies else "default"
     write_page(
         reports / "index.html",
-        "Small neural networks, and how they work",
+        "Small neural networks, and how they work" + ("" if preset == "default" else f" (preset {preset})"),
         list(chapters.values()),
         findings=findings,
         claims=claims,
@@ -63,6 +65,14 @@ def write_overview(studies: Sequence[Study], reports: Path) -> None:
     metrics = {name: record.metrics for name, record in records.items()}
     write_json(reports / "metrics.json", metrics | {"claims": {"held": held, "tested": len(claims)}})
     _write_curve(reports / "grokking.csv", records[adders[0]].curves[0] if adders else defaultdict(list))
+
+
+def _under_which_settings(studies: Sequence[Study]) -> str:
+    """Under other settings than the project's own, the count says nothing about the texts."""
+    usual = ("network=", "seed=")  # each study of the texts names its own
+    tested = (study for study in studies if Story.load(study.story).claims)
+    changes = dict.fromkeys(x for study in tested for x in study.changes if not x.startswith(usual))
+    return f" with {listed(changes, most=6)}, in place of the default settings" if changes else ""
 
 
 def merge_claims(by_study: Mapping[str, Sequence[Claim]]) -> list[Claim]:

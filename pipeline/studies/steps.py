@@ -18,7 +18,7 @@ def compute(study: Study) -> None:
 
 
 def present(study: Study) -> None:
-    _run(study, ["record", "present"])
+    _run(study, ["present", "record"])
 
 
 def _run(study: Study, steps: list[str]) -> None:

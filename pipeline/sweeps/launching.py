@@ -38,15 +38,23 @@ def run_trials(trials: Sequence[Trial], options: list[str], *, of: int) -> Itera
     environment = os.environ | {IN_TRIAL: "1"} | dict.fromkeys(THREAD_VARIABLES, str(threads))
     with (
         (logs / "launcher.log").open("w") as log,
-        psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT) as process,
+        psutil.Popen(
+            command, env=environment, stdin=subprocess.PIPE, stdout=log, stderr=subprocess.STDOUT
+        ) as process,
     ):
         try:
             yield _as_they_end(trials, process, logs / "launcher.log")
         except BaseException:
-            with suppress(psutil.NoSuchProcess):
-                for member in [*process.children(recursive=True), process]:
-                    member.kill()
+            kill_tree(process)
             raise
+        process.wait()  # before its input closes, which would end it
+
+
+def kill_tree(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        for member in [*process.children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
 
 
 def _launcher(options: list[str], trials: int) -> tuple[list[str], int]:

@@ -14,12 +14,12 @@ from ..configuration.params import Params, read_params, read_yaml
 from ..configuration.schema import Kind
 from ..errors import GlassnetError, suggestion
 from ..files import digest_files
+from ..studies.study import Study
+from ..tables.datasets import BODY_FAT_FILE, provide_body_fat
 from ..validation import Settings
 from .grids import MAX_TRIALS, Axes, parse_axes
 from .sweep import Point, Sweep
-from .trial import Trial, sweeps_folder
-
-BODY_FAT = "data/raw/body-fat.xlsx"
+from .trial import Trial
 
 
 class Preset(Settings):
@@ -53,7 +53,9 @@ def plan_sweep(name: str, arguments: list[str]) -> tuple[Sweep, list[str]]:
         return Trial.create(preset.study, settings | {"file": file}, data)
 
     points = [[Point(values, trial(settings)) for values, settings in grid] for grid in composed]
-    return Sweep(name, entry.kind, own, points), launcher
+    changes = [Study.in_folder(name, settings, Path()).changes for grid in composed for _, settings in grid]
+    shared = [change for change in changes[0] if all(change in others for others in changes)]
+    return Sweep(name, entry.kind, own, points, shared), launcher
 
 
 def _preset(name: str, params: Params) -> Preset:
@@ -98,12 +100,8 @@ def _compose_grid(
 def _table_file(name: str) -> tuple[str, str]:
     """Where the table is, and its digest."""
     file = Path(name)
-    if name == BODY_FAT and not file.exists():  # that place is the pipeline's, which has not run yet
-        from ..tables.datasets import body_fat
-        from ..tables.workbook import write_workbook
-
-        file = Path(sweeps_folder().name, file.name)
-        write_workbook(file, {"body fat": body_fat()})
+    if file == BODY_FAT_FILE:  # the pipeline may not have run yet
+        provide_body_fat()
     if not file.is_file():
         raise GlassnetError(f"no such file: {file.resolve()}")
     return file.as_posix(), digest_files([file])

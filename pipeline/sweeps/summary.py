@@ -29,7 +29,11 @@ def summarize(sweep: Sweep) -> str:
     """Write the files, and return the table for the terminal."""
     records = {trial: Record.load(trial.folder) for trial in sweep.distinct_trials if trial.is_done}
     write_text(sweep.folder / TABLE, _trial_table(sweep, records).to_csv(index=False, lineterminator="\n"))
+    title, findings = f"Sweep of {sweep.title}", [f"{len(records)} of {len(sweep.points)} trials finished."]
+    if sweep.shared:
+        findings.append(f"Every trial has {listed(sweep.shared)}.")
     if not records:
+        write_story_page(sweep.folder / REPORT, Story(title, findings, []), sweep.folder)
         return "No trial finished."
     metric, outcome, style, pick = OUTCOMES[sweep.kind]
     outcome = outcome.replace("score", next(iter(records.values())).tags.get("score", "score"))
@@ -54,7 +58,6 @@ def summarize(sweep: Sweep) -> str:
         rows,
     )
     best = text(pick(map(median, groups.values())))
-    findings = [f"{len(records)} of {len(sweep.points)} trials finished."]
     if len(groups) > 1 and best != "never":
         winners = [label for label, seeds in groups.items() if text(median(seeds)) == best]
         findings.append(f"The best median is {best}, with {listed(winners, most=3)}.")
@@ -63,7 +66,7 @@ def summarize(sweep: Sweep) -> str:
 
     gallery, caption = Gallery(sweep.folder / "figures"), "Each mark is one seed, and lines join the medians."
     blocks: list[Block] = [gallery.add("outcome", outcomes(panels, outcome), caption), table]
-    story = Story(f"Sweep of {sweep.title}", findings, [Section("", blocks)])
+    story = Story(title, findings, [Section("", blocks)])
     write_story_page(sweep.folder / REPORT, story, gallery.folder)
     return "\n".join(
         [table.caption, pd.DataFrame(rows, columns=table.header).to_string(index=False), *findings]
@@ -71,9 +74,10 @@ def summarize(sweep: Sweep) -> str:
 
 
 def _trial_table(sweep: Sweep, records: dict[Trial, Record]) -> pd.DataFrame:
+    """It goes to MLflow, so it leaves out the causes of failures, which may quote a table."""
     settings = pd.DataFrame([point.values for point in sweep.points.values()])
     results = [
-        {"status": "finished", **records[x].metrics} if x in records else {"status": f"failed: {x.failure}"}
+        {"status": "finished", **records[x].metrics} if x in records else {"status": "failed"}
         for x in sweep.points
     ]
     folders = pd.Series([f"trials/{trial.key}" for trial in sweep.points], name="folder")

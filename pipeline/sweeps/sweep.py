@@ -1,6 +1,6 @@
 """A planned sweep, as a file from which its MLflow runs can be rebuilt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -26,6 +26,7 @@ class Sweep:
     kind: str
     arguments: list[str]
     grids: list[list[Point]]
+    shared: list[str] = field(default_factory=list)  # the preset and the changes that all trials have
 
     @property
     def title(self) -> str:
@@ -52,8 +53,8 @@ class Sweep:
             "trials": len(self.points),
             "arguments": " ".join(self.arguments),
         }
-        artifacts = {"": TABLE, "figures": "figures"}
-        Record(EXPERIMENT, f"sweep of {self.title}", parameters, {}, artifacts=artifacts).save(self.folder)
+        files = {"": [TABLE], "figures": ["figures/outcome.png"]}
+        Record(EXPERIMENT, f"sweep of {self.title}", parameters, {}, files=files).save(self.folder)
         write_json(self.folder / PLAN, self)
 
     @classmethod

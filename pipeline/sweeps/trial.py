@@ -39,8 +39,11 @@ class Trial:
     @classmethod
     def create(cls, name: str, settings: dict[str, Any], data: str) -> Self:
         values = settings | {"file": data, "changes": None}  # not where the file is, or how a value was typed
-        trial = cls(digest([name, values, _code_digest(with_presenting=False)]))
-        write_json(trial.folder / "settings.json", {"name": name, "settings": settings})
+        code = _code_digest(with_presenting=False)
+        trial = cls(digest([name, values, code]))
+        write_json(
+            trial.folder / "settings.json", {"name": name, "settings": settings, "data": data, "code": code}
+        )
         return trial
 
     @property
@@ -88,11 +91,19 @@ class Trial:
             write_text(self._failure_mark, str(error) if expected else f"{type(error).__name__}: {error}")
 
     def _run_steps(self) -> None:
-        study = Study.in_folder(**read_json(self.folder / "settings.json"), folder=self.folder)
-        study, computed = replace(study, experiment=EXPERIMENT), self.folder / "computed"
+        plan, computed = read_json(self.folder / "settings.json"), self.folder / "computed"
+        study = Study.in_folder(plan["name"], plan["settings"], self.folder)
+        study = replace(study, experiment=EXPERIMENT, input_digest=plan["data"])
         if not computed.exists():
+            shutil.rmtree(study.results, ignore_errors=True)
             steps.compute(study)
+            if {_code_digest(with_presenting=False), _code_digest.__wrapped__(with_presenting=False)} != {
+                plan["code"]
+            }:
+                raise GlassnetError("glassnet's code changed during the sweep; run the sweep again")
             computed.touch()
         shutil.rmtree(study.results / "training/snapshots", ignore_errors=True)  # up to 100 MB a trial
+        for folder in study.figures, study.downloads:
+            shutil.rmtree(folder, ignore_errors=True)
         steps.present(study)
         write_text(self._done_mark, _code_digest(with_presenting=True))

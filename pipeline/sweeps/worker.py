@@ -1,12 +1,16 @@
 """The Hydra application that a launcher runs once for each trial."""
 
+import os
+import threading
 from dataclasses import dataclass
 
 import hydra
+import psutil
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
 from ..program import start_program
+from .launching import kill_tree
 from .trial import Trial
 
 
@@ -24,5 +28,12 @@ def run_job(job: Job) -> None:
     Trial(job.trial).run()
 
 
+def _end_with_the_sweep() -> None:
+    """The sweep holds the other end of the standard input, which closes however that process ends."""
+    os.read(0, 1)
+    kill_tree(psutil.Process())
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_sweep, daemon=True).start()
     run_job()

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..files import digest, digest_files, files_under
+from ..files import digest, digest_files
 from . import runs
 from .record import Record
 from .store import experiment_id, store_lock
@@ -27,9 +27,10 @@ def publish(
     record = Record.load(folder)
     run = _run_for(client, record, parent)
     run_id = run.info.run_id
-    places = {inside: folder / path for inside, path in record.artifacts.items() if (folder / path).exists()}
-    predictor = [folder / record.predictor] if record.predictor else []
-    files = digest_files(files_under(*places.values(), *predictor))
+    listed = {folder / path: inside for inside, paths in record.files.items() for path in paths}
+    places = {place: inside for place, inside in listed.items() if place.is_file()}
+    predictor = [folder / record.model] if record.model and (folder / record.model).is_file() else []
+    files = digest_files([*places, *predictor])
     if run.data.tags.get(FILES_TAG) == files and (not places or client.list_artifacts(run_id)):
         if run.info.status != "FINISHED":
             client.set_terminated(run_id)
@@ -45,9 +46,8 @@ def publish(
             Metric(key, x, now, 0) for key, x in record.metrics.items() if x is not None and key not in has
         ]
         client.log_batch(run_id, metrics=finals, tags=[RunTag(*tag) for tag in record.tags.items()])
-        for inside, place in places.items():
-            log = client.log_artifacts if place.is_dir() else client.log_artifact
-            log(run_id, str(place), inside or None)
+        for place, inside in places.items():
+            client.log_artifact(run_id, str(place), inside or None)
         for path in predictor:
             _log_predictor(client, run_id, path)
         client.set_tag(run_id, FILES_TAG, files)

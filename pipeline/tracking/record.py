@@ -20,9 +20,10 @@ class Record:
     curves: list[dict[str, list[float]]] = field(default_factory=list)  # each with its own "epoch"
     training: str | None = None  # the key under which the curves may already have been logged
     tags: dict[str, str] = field(default_factory=dict)
-    # By their folder in MLflow. Paths are relative to the record's own folder, so the project can move.
-    artifacts: dict[str, str] = field(default_factory=dict)
-    predictor: str | None = None  # a saved table model, to log as a model that MLflow can load
+    # By their folder in MLflow. Each is listed, as a folder may also hold rows, or files of the user's own.
+    # Paths are relative to the record's own folder, so the project can move.
+    files: dict[str, list[str]] = field(default_factory=dict)
+    model: str | None = None  # a saved table model, to log as a model that MLflow can load
 
     def save(self, folder: Path) -> None:
         write_json(folder / FILE, self)

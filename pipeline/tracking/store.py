@@ -14,6 +14,7 @@ from filelock import FileLock
 from ..errors import GlassnetError
 from ..workspace import home, state_folder
 from .offline import stay_offline
+from .runs import HOST_TAG
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -89,18 +90,29 @@ def _prepare_local_store() -> None:
 
 
 def _follow_move(database: Path) -> None:
-    """MLflow stores absolute artifact paths and has no call to change them, so they are rewritten here."""
-    here = artifact_root()
+    """MLflow stores absolute artifact paths and has no call to change them, so they are rewritten here.
+
+    Only for glassnet's experiments: those that hold a run of its own, in the folder that it gave them.
+    """
     with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
-        locations = connection.execute("SELECT artifact_location FROM experiments").fetchall()
-        roots = {match[0] for (x,) in locations if (match := re.match(rf"file:.*/{ARTIFACTS}/", x or ""))}
-        for old in roots - {here}:
-            for table, column in ("experiments", "artifact_location"), ("runs", "artifact_uri"):
-                connection.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE instr({column}, :old) = 1",
-                    {"old": old, "new": here},
-                )
+        experiments = connection.execute(
+            "SELECT experiment_id, name, artifact_location FROM experiments WHERE experiment_id IN "
+            "(SELECT experiment_id FROM runs JOIN tags USING (run_uuid) WHERE key = ?)",
+            [HOST_TAG],
+        ).fetchall()
+        for experiment, name, old in experiments:
+            new = artifact_root() + _folder_of(name)
+            if old != new and re.fullmatch(rf"file:.*/{ARTIFACTS}/{_folder_of(name)}", old or ""):
+                for table, column in ("experiments", "artifact_location"), ("runs", "artifact_uri"):
+                    connection.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE experiment_id = :experiment AND instr({column}, :old) = 1",
+                        {"old": old, "new": new, "experiment": experiment},
+                    )
+
+
+def _folder_of(experiment: str) -> str:
+    return re.sub(r"\W+", "-", experiment.lower())
 
 
 def artifact_root() -> str:
@@ -111,8 +123,7 @@ def experiment_id(client: "MlflowClient", name: str) -> str:
     with store_lock():
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
-            folder = re.sub(r"\W+", "-", name.lower())
-            return client.create_experiment(name, None if team_uri() else artifact_root() + folder)
+            return client.create_experiment(name, None if team_uri() else artifact_root() + _folder_of(name))
         if experiment.lifecycle_stage == "deleted":
             # Its name stays taken. Restoring it also restores its runs, so those are deleted again.
             client.restore_experiment(experiment.experiment_id)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -7,6 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from glassnet.studies.table import workbook
+from glassnet.studies.table.predictor import Predictor
 from tests.processes import runs_in
 
 QUICK = ["epochs=60", "repeats=3", "l2_search=[]", "hidden=[8]", "batch_size=32"]
@@ -48,7 +51,7 @@ def test_a_regression_is_explained_and_its_model_predicts_from_mlflow(glassnet, 
         sheet["size"] - sheet["size"].mean(), 3 * (rows["size"] - rows["size"].mean()), atol=6
     )
     assert not list(folder.glob("**/*.pkl"))
-    assert "figures/waterfall.png" in [x.path for x in client.list_artifacts(run.info.run_id, "figures")]
+    assert "figures/importance.png" in [x.path for x in client.list_artifacts(run.info.run_id, "figures")]
 
 
 def test_users_text_stays_text_everywhere(glassnet, folder, read_page):
@@ -76,6 +79,74 @@ def test_users_text_stays_text_everywhere(glassnet, folder, read_page):
     ]
     text = read_page(folder / "out/report.html")
     assert [name for name in [*NAMES, file, target] if name not in text] == []
+
+
+def explained(glassnet, frame, *words):
+    frame.to_csv("table.csv", index=False)
+    glassnet("explain", "table.csv", "--target", "price", "--out", "out", "compare=false", *QUICK, *words)
+    return json.loads(Path("out/summary.json").read_text())
+
+
+@pytest.mark.parametrize(("origin", "unit"), [(1e11, 1), (0, 1e50), (1e-190, 1e-200)])
+def test_the_unit_and_the_origin_of_a_column_do_not_matter(glassnet, table, origin, unit):
+    plain = explained(glassnet, table)
+    before = Predictor("out/downloads/model.safetensors").predict(table)
+    moved = table.assign(price=origin + unit * table["price"], size=origin + unit * table["size"])
+    summary = explained(glassnet, moved, "numbers=size")
+    for name in "score", "baseline_score", "mean_score":
+        assert summary[name] == pytest.approx(plain[name], abs=1e-3)
+    assert summary["importance"]["size"] / unit == pytest.approx(plain["importance"]["size"], rel=0.01)
+    after = Predictor("out/downloads/model.safetensors").predict(moved)
+    np.testing.assert_allclose((after - origin) / unit, before, atol=1)
+
+
+@pytest.mark.parametrize("log_rows", [False, True])
+def test_rows_and_names_stay_in_the_files_that_are_made_for_them(glassnet, table, folder, log_rows):
+    table["surname"] = [f"Secret{row % 40}" for row in range(200)]
+    table["colour"] = table["colour"].mask(table.index < 4, "SecretColour")
+    table["code"] = [f"{1000 + 7 * row}-Secret" if row % 3 else f"{row}" for row in range(200)]
+    table["noise"] = ["broken", "ask Secret", *table["noise"][2:].round(2)]
+    table.loc[7, "size"] = 123456.0
+    explained(glassnet, table, *["log_rows=true"] * log_rows)
+    sent = [file for file in folder.glob("mlartifacts/**/*") if file.is_file()]
+    assert ({"attributions.xlsx", "waterfall.png"} <= {file.name for file in sent}) == log_rows
+    assert not {*Path("out/figures").glob("waterfall*")}
+
+    saved = Path("out/downloads/model.safetensors")
+    for file in saved, Path("mlflow.db"), *(x for x in sent if x.suffix != ".xlsx"):
+        assert b"Secret" not in file.read_bytes(), file
+    assert re.findall(r"\w*Secret\w*", re.sub(r'src="[^"]*"', "", Path("out/report.html").read_text())) == []
+    rows = pd.read_excel("out/downloads/attributions.xlsx", "Rows", engine="openpyxl")
+    np.testing.assert_allclose(
+        Predictor(saved).predict(table)[rows["row in file"] - 2], rows["predicted"], 1e-5
+    )
+
+
+def test_with_many_classes_the_workbook_is_short_and_a_parquet_file_is_whole(glassnet, table, monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_VALUES", 100)
+    explained(glassnet, table.assign(price=pd.qcut(table["price"], 5, labels=list("abcde"))))
+    sheets = pd.read_excel("out/downloads/attributions.xlsx", None, engine="openpyxl")
+    whole, rows = pd.read_parquet("out/downloads/attributions.parquet"), sheets["Rows"]
+    wanted = {
+        (x["row in file"], f"logit of {x[y]}") for _, x in rows.iterrows() for y in ("actual", "predicted")
+    }
+    in_workbook = [key in wanted for key in zip(whole["row in file"], whole["output"], strict=True)]
+    assert len(whole) == 5 * len(rows)
+    pd.testing.assert_frame_equal(sheets["Shapley values"], whole[in_workbook].reset_index(drop=True))
+
+
+def test_a_table_that_encodes_to_too_many_inputs_is_refused(glassnet):
+    levels = np.array([f"level {row % 15}" for row in range(300)])
+    frame = pd.DataFrame(dict.fromkeys(map("c{}".format, range(700)), levels)).assign(
+        price=np.arange(300) / 7
+    )
+    with pytest.raises(SystemExit, match="10,500 inputs in 300 rows"):
+        explained(glassnet, frame)
+
+
+def test_a_page_names_its_preset(glassnet, table):
+    explained(glassnet, table, "preset=small")
+    assert "preset=small" in Path("out/report.html").read_text()
 
 
 def test_the_report_says_when_nothing_was_learned(glassnet, table, capsys):

@@ -2,13 +2,14 @@
 
 import errno
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from glassnet.cli.output_folder import replacing
+from glassnet.cli.output_folder import MANIFEST, replacing
 from glassnet.errors import GlassnetError
-from glassnet.files import whole_file, write_text
+from glassnet.files import digest_files, whole_file, write_json, write_text
 
 
 def write(out, files):
@@ -35,6 +36,38 @@ def test_a_file_that_the_user_wrote_or_edited_is_kept(tmp_path, name):
     with pytest.raises(GlassnetError, match="not written by glassnet"):
         write(tmp_path, {name: "second"})
     assert (tmp_path / name).read_text() == "mine"
+
+
+def test_copies_that_the_user_keeps_survive(tmp_path):
+    write(tmp_path, {"report.html": "first", "downloads/model": "first"})
+    write_text(tmp_path / "downloads/keep/model", "first")
+    write(tmp_path, {"downloads/model": "second", "report.html": "first"})
+    assert contents(tmp_path / "downloads") == {"model": "second", "keep/model": "first"}
+
+    write_text(tmp_path / "downloads/report.html", "first")
+    with pytest.raises(GlassnetError, match=r"downloads.report\.html was not written by glassnet"):
+        write(tmp_path, {"report.html": "third"})
+
+
+def test_a_folder_that_release_0_1_0_filled_is_used_again(tmp_path):
+    write_text(tmp_path / "figures/a.png", "first")
+    write_json(tmp_path / MANIFEST, [digest_files([tmp_path / "figures/a.png"])])
+    write(tmp_path, {"report.html": "second"})
+    assert contents(tmp_path) == {"report.html": "second"}
+
+
+def test_the_next_run_removes_a_killed_runs_draft_but_not_a_live_ones(tmp_path):
+    program = (
+        "import os, pathlib; from glassnet.cli.output_folder import replacing\n"
+        "with replacing(pathlib.Path()) as draft: (draft / 'rows').write_text('private'); os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=False)
+    assert list(tmp_path.rglob("rows"))
+    with replacing(tmp_path) as live:
+        write_text(live / "report.html", "last")
+        write(tmp_path, {"report.html": "meanwhile"})
+    assert {x.name for x in tmp_path.rglob("*")} == {MANIFEST, "report.html"}
+    assert contents(tmp_path) == {"report.html": "last"}
 
 
 @pytest.mark.parametrize("writing", [replacing, lambda folder: whole_file(folder / "report.html")])

@@ -1,9 +1,10 @@
 import os
-import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 from glassnet.modular.checkpoints import checkpoint_bytes
@@ -40,12 +41,39 @@ def test_a_failed_trial_is_named_and_only_it_runs_again(glassnet, folder, capsys
     assert "2 of 4 trials finished" in read_page(next(folder.glob("sweeps/*/report.html")))
 
 
+def test_a_sweep_whose_trials_all_fail_has_a_report_that_says_so(glassnet, folder, capsys):
+    with pytest.raises(SystemExit, match="1 of 1 trials failed"):
+        glassnet("sweep", "wedge", "preset=small", "learning_rate=1e30", "activation=relu")
+    page = Path(capsys.readouterr().out.split("The report is ")[1].strip()).read_text()
+    assert "0 of 1 trials finished" in page and "preset=small" in page
+
+
+def test_a_table_that_changes_during_a_sweep_is_not_stored_under_the_old_ones_key(folder):
+    def write(slope):
+        Path("own.csv").write_text("x,y\n" + "".join(f"{x % 7 / 2},{slope * (x % 7)}\n" for x in range(40)))
+
+    write(1)
+    arguments = ["file=own.csv", "target=y", "epochs=5", "repeats=1", "compare=false"]
+    (trial,) = plan_sweep("body_fat", arguments)[0].points
+    write(-1)
+    trial.run()
+    assert not trial.has_results and "own.csv changed" in trial.failure
+    write(1)
+    trial.run()
+    assert trial.is_done
+
+
 def test_the_submitit_launcher_runs_a_table_before_the_pipeline_has(glassnet, folder):
     quick = ["epochs=300", "repeats=2", "compare=false", "max_rows=5"]
     glassnet("sweep", "body_fat", "hidden=[4]", *quick, "hydra/launcher=submitit_local")
     assert trials()["mean_score"][0] > 0.3
     assert list(folder.glob("sweeps/logs/*/.submitit"))
-    assert not (folder / "data").exists()
+    assert [x.name for x in folder.glob("data/**/*.*")] == ["body-fat.xlsx"]
+
+
+def is_working(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_a_killed_sweep_resumes_and_ends_with_the_same_bytes(folder, train_adder):
@@ -61,7 +89,10 @@ def test_a_killed_sweep_resumes_and_ends_with_the_same_bytes(folder, train_adder
     words.append(f"hydra.launcher.n_jobs={os.cpu_count()}")  # so one thread, as in this process
     with in_background(*words) as first:
         wait_for(lambda: list(folder.glob(".glassnet/unfinished/*/state.safetensors")))
-        os.killpg(first.pid, signal.SIGKILL)
+        workers = psutil.Process(first.pid).children(recursive=True)
+        first.kill()  # the command alone, which has no chance to stop them
+        assert workers
+        wait_for(lambda: not any(map(is_working, workers)), seconds=10)
     subprocess.run(words, check=True)
     assert "resuming at epoch" in max(folder.glob("sweeps/logs/*/launcher.log")).read_text()
 

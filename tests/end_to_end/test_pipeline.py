@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 import requests
 
@@ -45,6 +47,7 @@ def test_the_results_are_in_reports_and_in_mlflow(workspace):
         assert len(client.get_metric_history(run.info.run_id, curve)) > 5
         for kind in "figures", "downloads":
             files = {f"{kind}/{x.name}" for x in (workspace.folder / "reports" / kind / name).iterdir()}
+            files -= {"downloads/attributions.xlsx", "downloads/waterfall.png"}
             assert {x.path for x in client.list_artifacts(run.info.run_id, kind)} == files
         assert "downloads/model.safetensors" in files
 
@@ -55,7 +58,7 @@ def test_the_page_shows_every_claim_whether_it_holds_or_not(workspace, read_page
     holds = {claim["claim"]: claim["holds"] for claim in claims}
     assert holds["Shapley values of the central, new, sunny flat"]
     assert not holds["Shapley values of the rural, old, sunny flat"]  # the chapter's sign error
-    assert f"{sum(holds.values())} of the {len(claims)} published claims hold" in text
+    assert f"{sum(holds.values())} of the {len(claims)} published claims hold with preset=small" in text
     assert [claim for claim in holds if claim not in text] == []
 
 
@@ -86,12 +89,29 @@ def test_the_same_settings_give_the_same_bytes(workspace):
     assert (workspace.folder / "dvc.lock").read_text() == before
 
 
+def test_a_corrected_input_stays_and_a_removed_study_leaves_nothing(workspace, tmp_path):
+    copy = replace(workspace, folder=shutil.copytree(workspace.folder, tmp_path / "copy"))
+    file, params = copy.folder / "data/raw/body-fat.xlsx", copy.folder / "params.yaml"
+    pd.read_excel(file, engine="openpyxl").replace({"height": {29.5: 69.5}}).to_excel(file, index=False)
+    corrected = file.read_bytes()
+    assert "prepare_table@body_fat" in copy.repro("dvc repro prepare_table@body_fat")
+    copy.run("dvc checkout --force || true")
+    assert file.read_bytes() == corrected
+
+    (copy.folder / "reports/figures/mine").mkdir()
+    params.write_text(params.read_text().replace("  body_fat:", "  men:"))
+    assert list(copy.folder.glob("[dr]*/*/body_fat"))
+    copy.run("dvc repro configure")
+    assert not list(copy.folder.glob("[dr]*/*/body_fat"))
+    assert (copy.folder / "reports/figures/mine").exists()
+
+
 def test_an_impossible_value_stops_before_any_training(workspace):
     with workspace.edited("params.yaml", "train_fraction: null", "train_fraction: 1.5"):
         output = workspace.run("dvc repro", succeeds=False)
     assert "task.train_fraction cannot be 1.5" in output
     assert output.count("Running stage") == 1
-    workspace.run("dvc checkout")
+    workspace.run("dvc repro configure")
 
 
 def test_queued_experiments_reach_the_same_store(workspace):

@@ -43,9 +43,9 @@ with plain_messages():
 def recorded(folder, score=0.5):
     write_text(folder / "figures/a.png", "picture")
     curves = [{"epoch": [1, 2], "loss": [3.0, 1.0]}]
-    Record("Tests", "a run", {"rate": 1}, {"score": score}, curves, artifacts={"figures": "figures"}).save(
-        folder
-    )
+    Record(
+        "Tests", "a run", {"rate": 1}, {"score": score}, curves, files={"figures": ["figures/a.png"]}
+    ).save(folder)
     return folder
 
 
@@ -74,6 +74,24 @@ def test_figures_open_after_the_folder_has_moved(folder, tmp_path_factory, monke
     monkeypatch.chdir(moved)
     with open_store() as client:
         assert picture(client, run, moved) == "picture"
+
+
+def test_the_users_own_experiments_keep_their_addresses_after_a_move(folder, tmp_path_factory, monkeypatch):
+    log(recorded(folder / "out"))
+    client, _ = runs_in(folder)
+    places = {"mine": "file:///archive/mlartifacts/mine", "beside": f"{folder.as_uri()}/mlartifacts/7"}
+    runs = {x: client.create_run(client.create_experiment(x, place)).info for x, place in places.items()}
+    monkeypatch.chdir(shutil.move(folder, tmp_path_factory.mktemp("elsewhere") / "study"))
+    with open_store() as client:
+        for name, run in runs.items():
+            assert client.get_experiment_by_name(name).artifact_location == places[name]
+            assert client.get_run(run.run_id).info.artifact_uri == run.artifact_uri
+
+
+def test_a_file_that_the_user_puts_among_the_results_is_not_sent(folder):
+    write_text(recorded(folder / "out") / "figures/keep/mine.png", "private")
+    run = log(folder / "out")
+    assert [x.path for x in runs_in(folder)[0].list_artifacts(run, "figures")] == ["figures/a.png"]
 
 
 def test_a_deleted_experiment_is_used_again(folder):

@@ -34,9 +34,10 @@ def classifier_claims(shape: str, network: Network, sample: Sample, fit: Fit) ->
         output = fit.weights.layers[-1]
         share = ((fit.last_hidden @ output.weight[0] + output.bias[0] > 0) == sample.labels).mean()
         yield Claim(
-            f"The last hidden layer makes the classes linearly separable ({SOLVED:.0%} of points or more)",
+            f"The last hidden layer makes the classes linearly separable ({SOLVED:.0%} of points or more, "
+            f"where logistic regression on the inputs gets under {FAILED:.0%})",
             "chapter, figure 28",
             "separable",
-            f"one line separates {share:.1%} of all points",
-            share >= SOLVED,
+            f"one line separates {share:.1%} of all points; on the inputs, {linear:.1%} of test points",
+            share >= SOLVED and linear < FAILED,
         )

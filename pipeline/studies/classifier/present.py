@@ -30,6 +30,7 @@ def present(study: Study) -> None:
         ],
         sections=[Section("", [*_figures(sample, fit, network.layers, Gallery(study.figures))])],
         claims=[*classifier_claims(shape, network, sample, fit)],
+        changes=study.changes,
     ).save(study.story)
 
 

@@ -13,6 +13,7 @@ from ...reporting.words import listed, loss, share
 from .outcome import Outcome
 
 NO_CIRCUIT = "no circuit was found"
+FEW_FREQUENCIES = 7  # the thesis has five
 
 
 def thesis_claims(outcome: Outcome) -> list[Claim]:
@@ -56,7 +57,7 @@ def _on_training(history: History, outcome: Outcome) -> Iterator[Claim]:
         "Training has three phases: memorization, circuit formation and clean-up",
         "section 5.4.1",
         "three phases",
-        (ends, phases is not None),
+        (ends, phases is not None and 0 < phases.memorization < phases.circuit_formation < phases.clean_up),
     )
 
 
@@ -73,24 +74,27 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
     )
     own, random = anatomy.embedding.directions, anatomy.random_matrix.directions
     yield _claim(
-        "About 10 directions of the embedding matter (5 to 15 hold 95% of its energy)",
+        "About 10 directions of the embedding matter (5 to 15 hold 95% of its energy, and a random matrix "
+        "needs twice as many)",
         "figures 5.5–5.7",
         "about 10 of 128",
-        (f"{own}, against {random} in a random matrix", 5 <= own <= 15),
+        (f"{own}, against {random} in a random matrix", 5 <= own <= min(15, random / 2)),
     )
     held = anatomy.embedding_shares[np.array(key, int) - 1].sum()
     yield _claim(
-        "A few key frequencies make up the embedding (over 80% of its energy)",
+        "A few key frequencies make up the embedding (at most 7 hold over 80% of its energy)",
         "figures 5.8–5.9",
         "five: 11, 21, 25, 44 and 46",
-        if_circuit(f"{listed(key)} hold {held:.0%}", held > 0.8),
+        if_circuit(f"{listed(key)} hold {held:.0%}", held > 0.8 and len(key) <= FEW_FREQUENCIES),
     )
     yield _claim(
-        "The neuron-to-logit map has low rank (95% of its energy in two directions per key frequency)",
+        "The neuron-to-logit map has low rank (95% of its energy in two directions for each of at "
+        "most 7 key frequencies)",
         "section 5.3",
         "rank about 10, for 5 frequencies",
         if_circuit(
-            f"{anatomy.W_L.directions} for {len(key)} frequencies", anatomy.W_L.directions <= 2 * len(key)
+            f"{anatomy.W_L.directions} for {len(key)} frequencies",
+            anatomy.W_L.directions <= 2 * len(key) <= 2 * FEW_FREQUENCIES,
         ),
     )
     best = anatomy.neuron_shares.max(0)

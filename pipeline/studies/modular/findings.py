@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ...modular.checkpoints import ADDS
 from ...reporting.words import listed, loss, share
 from .outcome import Outcome
 
@@ -16,6 +17,10 @@ NO_CIRCUIT = {
         "is reported."
     ),
 }
+UNRECORDED = (
+    " This holds only if it was trained to add, without parts that leave no weights in its file, such as a "
+    "layer normalization that has none."
+)
 
 
 def adder_findings(outcome: Outcome) -> Iterator[str]:
@@ -40,8 +45,18 @@ def adder_findings(outcome: Outcome) -> Iterator[str]:
     elif original.test_loss is None:
         text += " The file does not say which pairs it trained on, so every figure and fit uses all pairs."
     yield text
+    if tried := findings.tried_activations:
+        why = "gives the lowest loss"
+        if original.accuracy <= ADDS:
+            why = "is the usual one, as it adds under none"
+        elif tried[findings.activation] > min(tried.values()):
+            why = "has about the lowest loss, and is the one under which the weights lie nearest an optimum"
+        yield (
+            f"The file does not record its activation. It is run with {findings.activation}, which {why}. "
+            f"The loss is {listed(f'{loss(x)} with {name}' for name, x in tried.items())}."
+        )
     if findings.circuit is None:
-        yield NO_CIRCUIT[findings.verdict]
+        yield NO_CIRCUIT[findings.verdict] + (UNRECORDED if findings.layout != "glassnet" else "")
         return
     ablations = findings.circuit.ablations
     yield (

@@ -38,7 +38,9 @@ def present(study: Study) -> None:
         sections.append(Section("Replacing parts with formulas", hybrids))
     which = f"seed {study.settings['seed']}" if outcome.run else Path(study.settings["file"]).name
     title = f"A transformer that adds modulo {outcome.findings.modulus}: {which}"
-    Story(title, [*adder_findings(outcome)], sections, thesis_claims(outcome)).save(study.story)
+    Story(title, [*adder_findings(outcome)], sections, thesis_claims(outcome), study.changes).save(
+        study.story
+    )
 
 
 def _training(outcome: Outcome, gallery: Gallery) -> Iterator[Block]:

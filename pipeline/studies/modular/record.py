@@ -30,6 +30,7 @@ def record(study: Study) -> None:
     summary = {
         "modulus": findings.modulus,
         "layout": findings.layout,
+        "activation": findings.activation,
         "verdict": findings.verdict,
         "split_known": findings.original.test_loss is not None,
         "key_frequencies": outcome.key_frequencies,

@@ -33,20 +33,21 @@ def attribute(study: Study) -> None:
     needs = study.read(Needs)
     table = Table.load(study.results / files.TABLE)
     splits = storage.load(study.results / files.SPLITS, list[files.EncodedSplit])
-    networks = storage.load(study.results / files.FITS, files.Fits).networks
+    fits = storage.load(study.results / files.FITS, files.Fits)
 
     def problem(index: int, most_rows: int) -> tuple[np.ndarray, dict[str, Any]]:
         """Some test rows, drawn at random as tables are often sorted, and the arguments that explain them."""
         split, inputs = splits[index], splits[index].encoder.encode(table.features)
         rows = np.sort(np.random.default_rng(needs.seed).permutation(split.rows.test)[:most_rows])
         return rows, {
-            "model": to_model(networks[index]),
+            "model": to_model(fits.networks[index]),
             "rows": inputs[rows],
             "background": inputs[split.rows.train],
             "players": split.encoder.players,
         }
 
     rows, first = problem(0, needs.attribution.max_rows)
+    acts_jointly = len(fits.networks[0].layers) > 1  # a linear model has no interactions to show
     explain = partial(engine.attribute, seed=needs.seed)
     with progress_bar(f"{study.name} Shapley values") as bar:
 
@@ -55,7 +56,9 @@ def attribute(study: Study) -> None:
             bar.update(done - bar.n)
 
         started = time.perf_counter()
-        shapley = explain(**first, **needs.attribution.engine_options(), interactions=True, on_progress=show)
+        shapley = explain(
+            **first, **needs.attribution.engine_options(), interactions=acts_jointly, on_progress=show
+        )
         seconds = {"Shapley values": time.perf_counter() - started}
     others = []
     if needs.attribution.compare:
@@ -64,5 +67,7 @@ def attribute(study: Study) -> None:
     later = progress_bar(f"{study.name} ranks", iterable=range(1, len(splits)), unit="split")
     attributions = [shapley, *(explain(**problem(index, RANKING_ROWS)[1], **RANKING) for index in later)]
     importance = np.stack([np.abs(each.values).mean(axis=(0, 2)) for each in attributions])
+    importance *= np.array([[scale.spread] for scale in fits.scales])
+    shapley, others = shapley.undone(fits.scales[0]), [x.undone(fits.scales[0]) for x in others]
     storage.save(study.results / files.EXPLAINED, Explained(rows, shapley, others, importance))
     write_json(study.results / files.SECONDS, seconds)

@@ -24,7 +24,10 @@ def body_fat_claims(outcome: Outcome) -> list[Claim]:
         direction = np.corrcoef(
             outcome.explained_features["abdomen"], explained.shapley.values[:, abdomen, 0]
         )[0, 1]
-        minor = max(importance[outcome.names.index(name)] for name in MINOR) / importance[abdomen]
+        minor, followers = (
+            [importance[outcome.names.index(x)] for x in names] for names in (MINOR, FOLLOWERS)
+        )
+        ratio = max(minor) / min(followers)
     claims = [
         Claim(
             "Abdomen matters most for body fat, by far (at least 1.5 times the next feature)",
@@ -48,17 +51,18 @@ def body_fat_claims(outcome: Outcome) -> list[Claim]:
             set(ranking[1:4]) == set(FOLLOWERS),
         ),
         Claim(
-            "Age, chest and biceps matter much less (each under a quarter of abdomen)",
+            "Age, chest and biceps matter much less (each under half of the least of weight, adiposity "
+            "and hip)",
             SOURCE,
             "much less",
-            f"at most {minor:.0%} of abdomen",
-            minor < 0.25,
+            f"places {listed(ranking.index(name) + 1 for name in MINOR)}; up to {ratio:.0%} of that feature",
+            ratio < 0.5,
         ),
     ]
-    methods = {method.name: method.values for method in explained.other_methods}
+    methods = {method.name: method for method in explained.other_methods}
     deep, gradient = methods.get("DeepExplainer"), methods.get("Gradient × input")
-    if deep is not None and gradient is not None and deep.any():
-        likeness = np.corrcoef(deep.ravel(), gradient[: len(deep)].ravel())[0, 1]
+    if deep and gradient and deep.values is not None and gradient.values is not None and deep.values.any():
+        likeness = np.corrcoef(deep.values.ravel(), gradient.values[deep.rows].ravel())[0, 1]
         claim = "DeepExplainer and gradient × input look alike (correlation above 0.9)"
         claims.append(Claim(claim, SOURCE, "very similar", f"correlation {likeness:.2f}", likeness > 0.9))
     return claims

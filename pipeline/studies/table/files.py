@@ -1,11 +1,12 @@
 """The files of a table study, inside its results folder. Split 0 is the one explained in full."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from jaxtyping import Float
 
 from ...networks.weights import Weights
+from ...scaling import Scale
 from ...tables.encoding import Encoder
 from ...tables.splitting import Split
 from ...validation import Task
@@ -33,11 +34,13 @@ class SavedModel:
     task: Task
     target: str
     classes: list[str]
+    scale: Scale = field(default_factory=Scale)  # of the target; version 1 has it inside the weights
 
 
 @dataclass(frozen=True)
 class Fits:
     networks: list[Weights]
+    scales: list[Scale]
     scores: Float[np.ndarray, " split"]
     baseline_scores: Float[np.ndarray, " split"]
     constant_scores: Float[np.ndarray, " split"]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...reporting.words import listed
+from ...scaling import Scale
 from .outcome import Outcome
 
 # A smaller gain over always giving the same answer is no sign of learning.
@@ -85,17 +86,14 @@ def reading_finding(outcome: Outcome) -> str:
 
 def far_values(outcome: Outcome) -> list[list[str]]:
     """Each numeric column's most extreme value, if it is very far from the mean; the farthest first."""
-    numbers = outcome.table.features.select_dtypes("number")
-    distances = {name: ((column - column.mean()) / column.std()).abs() for name, column in numbers.items()}
-    farthest = sorted(
-        ((d.max(), name, d.argmax()) for name, d in distances.items() if d.max() > FAR), reverse=True
-    )
-    return [
-        [
-            str(name),
-            str(outcome.table.source_rows[row]),
-            f"{numbers[name].iloc[row]:g}",
-            f"{numbers[name].median():g}",
-        ]
-        for _, name, row in farthest[:10]
-    ]
+    numbers, far = outcome.table.features.select_dtypes("number"), []
+    for name, column in numbers.items():
+        distances = np.abs(Scale.of(column.dropna().to_numpy()).apply(column.to_numpy()))
+        far.append((np.nanmax(distances), name, np.nanargmax(distances)))
+    by_row: dict[int, list[str]] = {}  # one cell of each, as more would add up to the row itself
+    for distance, name, row in sorted(far, reverse=True):
+        if distance > FAR:
+            cells = numbers[name].iloc[row], numbers[name].median()
+            line = outcome.table.source_rows[row]
+            by_row.setdefault(line, [str(name), str(line), *(f"{cell:.12g}" for cell in cells)])
+    return list(by_row.values())[:10]

@@ -7,25 +7,31 @@ import numpy as np
 import pandas as pd
 
 from ... import storage
+from ...tables.encoding import Encoder, Levels
 from ...tables.splitting import Split
 from ...tables.table import Table
 from ..study import Study
 from . import files
 from .explained import Explained
 
+RARE = "(rare)"
+
 
 @dataclass(frozen=True)
 class Outcome:
     table: Table
     split: Split
+    encoder: Encoder
     fits: files.Fits
     explained: Explained
 
     @classmethod
     def load(cls, study: Study) -> Self:
+        first = storage.load(study.results / files.SPLITS, list[files.EncodedSplit])[0]
         return cls(
             Table.load(study.results / files.TABLE),
-            storage.load(study.results / files.SPLITS, list[files.EncodedSplit])[0].rows,
+            first.rows,
+            first.encoder,
             storage.load(study.results / files.FITS, files.Fits),
             storage.load(study.results / files.EXPLAINED, Explained),
         )
@@ -41,6 +47,17 @@ class Outcome:
     @property
     def explained_features(self) -> pd.DataFrame:
         return self.table.features.iloc[self.explained.rows]
+
+    @property
+    def shown_features(self) -> pd.DataFrame:
+        """For figures that get passed around: the levels that the model does not name are pooled."""
+        shown = self.explained_features.copy()
+        for name, code in zip(self.names, self.encoder.codes, strict=True):
+            if isinstance(code, Levels):
+                cells = shown[name].astype(object)
+                pooled = cells.where(cells.isna() | cells.isin(code.labels), RARE)
+                shown[name] = pd.Categorical(pooled, [*dict.fromkeys(filter(None, [*code.labels, RARE]))])
+        return shown
 
     @property
     def explained_predictions(self) -> np.ndarray:

@@ -18,7 +18,8 @@ class Predictor:
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> np.ndarray:
         """The target's values or class names, for rows as they stand in the file."""
-        outputs = predict(self.network, self.saved.encoder.encode_raw(model_input), self.saved.task)
+        inputs = self.saved.encoder.encode_raw(model_input)
+        outputs = predict(self.network, inputs, self.saved.task, self.saved.scale)
         return outputs if self.saved.task == "regression" else np.array(self.saved.classes)[outputs.argmax(1)]
 
 

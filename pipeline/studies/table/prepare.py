@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ... import storage
+from ...files import unchanged
 from ...tables.encoding import Encoder
 from ...tables.reading import read_table
 from ...tables.settings import Reading
@@ -24,13 +25,14 @@ class Needs(Settings):
 
 def prepare(study: Study) -> None:
     needs = study.read(Needs)
-    table = read_table(Path(needs.file), needs.target, needs.reading)
+    with unchanged(Path(needs.file), study.input_digest) as file:
+        table = read_table(file, needs.target, needs.reading)
 
     def split(seed: int) -> files.EncodedSplit:
         rows = split_rows(table, test_fraction=needs.splits.test_fraction, seed=seed)
         return files.EncodedSplit(rows, Encoder.fit(table, rows.train))
 
     first = split(needs.seed)
-    count = needs.splits.count_for(len(table.targets), inputs=len(first.encoder.names))
+    count = needs.splits.count_for(len(table.targets), inputs=first.encoder.width)
     table.save(study.results / files.TABLE)
     storage.save(study.results / files.SPLITS, [first, *map(split, split_seeds(needs.seed, count)[1:])])

@@ -3,26 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from ...files import read_json
 from ...reporting.figures import attributions, scores
 from ...reporting.figures.style import Gallery
 from ...reporting.story import Block, DataTable, Section, Story
 from ...reporting.words import duration, or_dash
-from ...tables.workbook import write_workbook
 from ..study import Study
 from . import files, findings
 from .claims import body_fat_claims
 from .outcome import Outcome
-from .workbook import attribution_sheets
+from .workbook import write_row_files
 
 SUMMARIES = {"DeepExplainer": "summary-deep-explainer", "Gradient × input": "summary-gradient-times-input"}
 
 
 def present(study: Study) -> None:
     outcome, gallery = Outcome.load(study), Gallery(study.figures)
-    write_workbook(study.downloads / "attributions.xlsx", attribution_sheets(outcome))
+    about_rows = write_row_files(outcome, study.downloads)
     seconds = read_json(study.results / files.SECONDS)
     Story(
         title=f"Predicting {outcome.table.target_name} from {Path(study.settings['file']).name}",
@@ -34,11 +31,12 @@ def present(study: Study) -> None:
         ],
         sections=[
             Section("How well it predicts", [*_scores(outcome, gallery)]),
-            Section("What it relies on", [*_attributions(outcome, gallery)]),
+            Section("What it relies on", [*_attributions(outcome, gallery), about_rows]),
             Section("Other attribution methods", [*_methods(outcome, gallery, seconds)]),
             Section("How the table was read", [*_reading(outcome)]),
         ],
         claims=body_fat_claims(outcome),
+        changes=study.changes,
     ).save(study.story)
 
 
@@ -77,7 +75,7 @@ def _scores(outcome: Outcome, gallery: Gallery) -> Iterator[Block]:
 
 
 def _attributions(outcome: Outcome, gallery: Gallery) -> Iterator[Block]:
-    explained, shapley, features = outcome.explained, outcome.explained.shapley, outcome.explained_features
+    explained, shapley, features = outcome.explained, outcome.explained.shapley, outcome.shown_features
     outputs, order, tested = outcome.outputs, explained.order, len(outcome.split.test)
     which = "All" if len(explained.rows) == tested else f"A random {len(explained.rows):,} (max_rows) of the"
     yield (
@@ -102,22 +100,6 @@ def _attributions(outcome: Outcome, gallery: Gallery) -> Iterator[Block]:
         attributions.dependence(shapley.values, features, outputs, order),
         "The leading features, in their own units. Vertical spread at one value means that the effect "
         "depends on other features.",
-    )
-    row = int(np.abs(shapley.values.sum(1)).max(1).argmax())
-    output = int((shapley.values[row].sum(0) + shapley.base_values).argmax())
-    line = outcome.table.source_rows[explained.rows[row]]
-    figure = attributions.waterfall(
-        shapley.values[row, :, output],
-        shapley.base_values[output],
-        features.iloc[[row]],
-        outputs[output],
-        line,
-    )
-    yield gallery.add(
-        "waterfall",
-        figure,
-        f"Row {line} of the file has the most unusual prediction. The bars lead from the average prediction "
-        "to its own.",
     )
     if shapley.interactions is not None and len(order) > 1:
         figure = attributions.interactions(shapley.interactions, outcome.names, order)
@@ -153,7 +135,7 @@ def _methods(outcome: Outcome, gallery: Gallery, seconds: dict[str, float]) -> I
     )
     for method in methods:
         if method.name in SUMMARIES and method.values is not None:
-            features = outcome.explained_features.iloc[: len(method.values)]
+            features = outcome.shown_features.iloc[method.rows]
             figure = attributions.summary(method.values, features, outcome.outputs, method.name)
             caption = (
                 f"The summary by {method.name}, to compare with the Shapley values' above. Its error is "

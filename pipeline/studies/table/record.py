@@ -6,6 +6,7 @@ from ..recording import save_record
 from ..study import Study
 from . import files
 from .outcome import Outcome
+from .workbook import ROW_FILES
 
 
 def record(study: Study) -> None:
@@ -40,6 +41,7 @@ def record(study: Study) -> None:
         summary,
         model=study.results / files.MODEL,
         loads_in_mlflow=True,
+        private=[] if study.settings["log_rows"] else ROW_FILES,
         metrics=metrics,
         curves=[fits.curves],
         training=fits.key,

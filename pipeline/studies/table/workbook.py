@@ -1,33 +1,77 @@
-"""The workbook with every explained row's attributions."""
+"""The files that hold rows of the table: every explained row's attributions, and one row's waterfall."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from ...files import whole_file
+from ...reporting.figures import attributions
+from ...reporting.figures.style import Gallery
+from ...tables.header import distinct_names
+from ...tables.workbook import write_workbook
 from .outcome import Outcome
 
+WORKBOOK, ALL_VALUES, WATERFALL = "attributions.xlsx", "attributions.parquet", "waterfall.png"
+ROW_FILES = [WORKBOOK, ALL_VALUES, WATERFALL]
+MOST_VALUES = 1_000_000  # in a sheet that has a line for every class
 
-def attribution_sheets(outcome: Outcome) -> dict[str, pd.DataFrame]:
+
+def write_row_files(outcome: Outcome, folder: Path) -> str:
+    """Returns what the report should say of them."""
     table, explained, shapley = outcome.table, outcome.explained, outcome.explained.shapley
     actual, predicted = table.targets[explained.rows], outcome.explained_predictions
+    in_file, outputs = table.source_rows[explained.rows], np.array(outcome.outputs, object)
+    every_output = in_workbook = np.ones((len(in_file), len(outputs)), bool)
     if table.task == "classification":
-        actual, predicted = np.array(table.classes)[actual], np.array(table.classes)[predicted.argmax(1)]
-    rows, outputs = table.source_rows[explained.rows], outcome.outputs
+        predicted = predicted.argmax(1)
+        if len(outputs) > 2 and shapley.values.size > MOST_VALUES:
+            in_workbook = (np.arange(len(outputs)) == np.stack([actual, predicted])[..., None]).any(0)
+        actual, predicted = np.array(table.classes)[actual], np.array(table.classes)[predicted]
 
-    def by_output(values: np.ndarray, **more: np.ndarray) -> pd.DataFrame:
-        """One line for each row and output. Joined by position, as a feature may have any name."""
-        keys = {"row in file": rows.repeat(len(outputs)), "output": np.tile(outputs, len(rows))}
-        keys |= {name.replace("_", " "): column.ravel() for name, column in more.items()}
-        cells = pd.DataFrame(values.transpose(0, 2, 1).reshape(-1, values.shape[1]), columns=outcome.names)
+    def lines(values: np.ndarray, chosen: np.ndarray, **more: np.ndarray) -> pd.DataFrame:
+        """One line for each chosen row and output. Joined by position, as a feature may have any name."""
+        row, output = chosen.nonzero()
+        keys = {"row in file": in_file[row], "output": outputs[output]}
+        keys |= {name.replace("_", " "): column[chosen] for name, column in more.items()}
+        cells = pd.DataFrame(values[row, :, output], columns=outcome.names, copy=False)
         return pd.concat([pd.DataFrame(keys), cells], axis=1)
 
-    base = np.tile(shapley.base_values, (len(rows), 1))
-    answers = pd.DataFrame({"row in file": rows, "actual": actual, "predicted": predicted})
+    base = np.tile(shapley.base_values, (len(in_file), 1))
+    ends = {"base_value": base, "model_output": base + shapley.values.sum(1)}
+    answers = pd.DataFrame({"row in file": in_file, "actual": actual, "predicted": predicted})
     sheets = {
-        "Shapley values": by_output(
-            shapley.values, base_value=base, model_output=base + shapley.values.sum(1)
-        ),
+        "Shapley values": lines(shapley.values, in_workbook, **ends),
         "Rows": pd.concat([answers, outcome.explained_features.reset_index(drop=True)], axis=1),
     }
     if not shapley.exact:
-        sheets["Standard errors"] = by_output(shapley.standard_errors)
-    return sheets
+        sheets["Standard errors"] = lines(shapley.standard_errors, in_workbook)
+    write_workbook(folder / WORKBOOK, sheets)
+    _draw_waterfall(outcome, folder)
+    text = (
+        f"This page holds no row of the table. Among the downloads, {WORKBOOK} has every explained row's "
+        f"values, and {WATERFALL} follows the row with the most unusual prediction."
+    )
+    if in_workbook.all():
+        return text
+    whole = lines(shapley.values, every_output, **ends)
+    if not shapley.exact:
+        errors = lines(shapley.standard_errors, every_output).iloc[:, 2:]
+        whole = pd.concat([whole, errors.add_prefix("standard error of ")], axis=1)
+    with whole_file(folder / ALL_VALUES) as draft:
+        whole.set_axis(distinct_names(list(whole.columns)), axis=1).to_parquet(draft, use_dictionary=False)
+    return f"{text} The workbook has each row's predicted and actual class, and {ALL_VALUES} every class."
+
+
+def _draw_waterfall(outcome: Outcome, folder: Path) -> None:
+    shapley = outcome.explained.shapley
+    row = int(np.abs(shapley.values.sum(1)).max(1).argmax())
+    output = int((shapley.values[row].sum(0) + shapley.base_values).argmax())
+    figure = attributions.waterfall(
+        shapley.values[row, :, output],
+        shapley.base_values[output],
+        outcome.explained_features.iloc[[row]],
+        outcome.outputs[output],
+        outcome.table.source_rows[outcome.explained.rows[row]],
+    )
+    Gallery(folder).add(Path(WATERFALL).stem, figure, "")
