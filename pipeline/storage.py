@@ -39,7 +39,13 @@ def save(path: Path, result: Any) -> None:
     # One metadata key, because safetensors writes several in an order that changes from run to run.
     header = json.dumps({"format_version": FORMAT_VERSION, "content": flatten(result, ())})
     with whole_file(path) as draft:
-        draft.write_bytes(safetensors.numpy.save(arrays, metadata={HEADER_KEY: header}))
+        draft.touch()
+        usual = draft.stat().st_mode  # safetensors would make the file its owner's alone
+        try:
+            safetensors.numpy.save_file(arrays, draft, metadata={HEADER_KEY: header})
+        except safetensors.SafetensorError as error:  # such as a full disk
+            raise OSError(f"cannot write {path}: {error}") from None
+        draft.chmod(usual)
 
 
 def load(path: Path, kind: type[Result]) -> Result:

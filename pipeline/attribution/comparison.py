@@ -17,7 +17,8 @@ from .results import Attribution, MethodResult
 DEEP_NUMBERS = 40_000_000  # in those passes' inputs and a typical hidden layer
 TYPICAL_UNITS = 64
 DEEP_PASSES = 500
-DEEP_FEWEST_ROWS = 10
+MOST_SLOPES = 1_000_000  # that a gradient method finds, over its rows, columns and outputs
+FEWEST_ROWS = 10
 
 
 def compare_methods(
@@ -37,22 +38,36 @@ def compare_methods(
 
     rows, background = as_floats(rows, model, "rows"), as_floats(background, model, "background")
     owners = column_owners(players, rows.shape[1])
-    every_row = np.arange(len(rows))
-    deep_rows, deep_background, deep_note = _within_deep_limits(rows, background, len(reference.base_values))
-    methods: dict[str, tuple[Callable[[], np.ndarray], str]] = {
-        "DeepExplainer": (lambda: deep_values(model, rows[deep_rows], deep_background), deep_note),
-        "Gradient": (lambda: gradient(model, rows), "A slope, not a share of the prediction."),
-        "Gradient × input": (lambda: gradient_times_input(model, rows), "Measured from an input of zero."),
+    # Tables are often sorted, so a method that cannot afford every row gets rows drawn at random.
+    shuffled, outputs = np.random.default_rng(0).permutation(len(rows)), len(reference.base_values)
+    some = np.sort(shuffled[: max(FEWEST_ROWS, MOST_SLOPES // (rows.shape[1] * outputs))])
+    deep_count, deep_background, against = _within_deep_limits(len(some), background, outputs)
+    centre = background.mean(dim=0)
+    methods: dict[str, tuple[Callable[[Tensor], np.ndarray], np.ndarray, str]] = {
+        "DeepExplainer": (
+            lambda x: deep_values(model, x, deep_background),
+            np.sort(shuffled[:deep_count]),
+            against,
+        ),
+        "Gradient": (lambda x: gradient(model, x), some, "A slope, not a share of the prediction."),
+        "Gradient × input": (
+            lambda x: gradient_times_input(model, x),
+            some,
+            "Measured from an input of zero.",
+        ),
         "Integrated gradients": (
-            lambda: integrated_gradients(model, rows, background.mean(dim=0)),
+            lambda x: integrated_gradients(model, x, centre),
+            some,
             "Along the line from the background's mean.",
         ),
     }
     results = []
-    for name, (method, note) in methods.items():
-        started, covered = time.perf_counter(), deep_rows if name == "DeepExplainer" else every_row
+    for name, (method, covered, note) in methods.items():
+        if len(covered) < len(rows):
+            note += f" On {len(covered):,} rows drawn at random from {len(rows):,}."
+        started = time.perf_counter()
         try:
-            by_column = method()
+            by_column = method(rows[covered])
         except NotApplicableError as reason:
             results.append(MethodResult(name, covered, None, None, None, f"{reason}."))
             continue
@@ -83,20 +98,13 @@ def rank_agreement(values: np.ndarray, truth: np.ndarray) -> float | None:
     return float(spearmanr(*importances).statistic) if all(np.ptp(each) for each in importances) else None
 
 
-def _within_deep_limits(rows: Tensor, background: Tensor, outputs: int) -> tuple[np.ndarray, Tensor, str]:
+def _within_deep_limits(rows: int, background: Tensor, outputs: int) -> tuple[int, Tensor, str]:
     """Give up rows first: a smaller background would add an error that is not DeepExplainer's own."""
-    pairs = DEEP_NUMBERS // (rows.shape[1] + TYPICAL_UNITS)
-    passes = min(DEEP_PASSES, pairs // len(background))
-    random = np.random.default_rng(0)  # tables are often sorted, so their first rows are not typical
-    kept_rows = np.sort(random.permutation(len(rows))[: max(DEEP_FEWEST_ROWS, passes // outputs)])
-    room = max(1, pairs // (len(kept_rows) * outputs))
-    which = (
-        "On all rows"
-        if len(kept_rows) == len(rows)
-        else f"On {len(kept_rows):,} rows drawn at random from {len(rows):,}"
-    )
+    pairs = DEEP_NUMBERS // (background.shape[1] + TYPICAL_UNITS)
+    rows = min(rows, max(FEWEST_ROWS, min(DEEP_PASSES, pairs // len(background)) // outputs))
+    room = max(1, pairs // (rows * outputs))
     if room >= len(background):
-        return kept_rows, background, f"{which}, against the whole background."
-    drawn = torch.from_numpy(random.choice(len(background), room, replace=False))
-    against = f"{room:,} background rows drawn from {len(background):,}, which adds to its error"
-    return kept_rows, background[drawn], f"{which}, against {against}."
+        return rows, background, "Against the whole background."
+    drawn = torch.from_numpy(np.random.default_rng(0).choice(len(background), room, replace=False))
+    against = f"Against {room:,} background rows drawn from {len(background):,}, which adds to its error."
+    return rows, background[drawn], against

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from .inputs import as_floats, call, evaluating
 from .plans import chunks
 
-ROWS_PER_BATCH = 4096
+SLOPES_PER_BATCH = 2**21
 
 
 def gradient(model: nn.Module, rows: Any) -> np.ndarray:
@@ -31,17 +31,21 @@ def integrated_gradients(model: nn.Module, rows: Any, baseline: Any, *, steps: i
         distances = as_floats(rows, model, "rows") - start
         fractions = ((nodes + 1) / 2).to(start)[:, None, None]
         means = []
-        for part in chunks(len(distances), ROWS_PER_BATCH // steps):
+        for part in chunks(len(distances), _rows_per_batch(model, start) // steps):
             slopes = _jacobian(model, (start + fractions * distances[part]).flatten(0, 1))
             means.append(torch.einsum("s,srco->rco", weights / 2, slopes.unflatten(0, (steps, -1))))
     return (torch.cat(means) * distances.cpu()[:, :, None]).numpy()
+
+
+def _rows_per_batch(model: nn.Module, rows: Tensor) -> int:
+    return min(4096, SLOPES_PER_BATCH // (rows.shape[1] * call(model, rows[:1].clone()).shape[1]))
 
 
 @torch.enable_grad()
 def _jacobian(model: nn.Module, rows: Tensor) -> Tensor:
     """Rows do not affect each other, so one backward pass serves a whole batch."""
     batches = []
-    for part in chunks(len(rows), ROWS_PER_BATCH):
+    for part in chunks(len(rows), _rows_per_batch(model, rows)):
         inputs = rows[part].clone().requires_grad_()
         sums = call(model, inputs.clone()).sum(dim=0)  # the model may overwrite what it is given
         batches.append(

@@ -21,12 +21,16 @@ class Attribution:
 
     def undone(self, scale: Scale) -> Self:
         """In the target's units, for a model of the standardized target."""
-        return replace(
-            self,
-            values=self.values * scale.spread,
-            base_values=scale.undo(self.base_values),
-            standard_errors=self.standard_errors * scale.spread,
-            interactions=None if self.interactions is None else self.interactions * scale.spread,
+        return (
+            self
+            if scale == Scale()
+            else replace(
+                self,
+                values=self.values * scale.spread,
+                base_values=scale.undo(self.base_values),
+                standard_errors=self.standard_errors * scale.spread,
+                interactions=None if self.interactions is None else self.interactions * scale.spread,
+            )
         )
 
 

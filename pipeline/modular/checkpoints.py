@@ -27,6 +27,7 @@ FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2 * 1024**3
 TRIED_ACTIVATIONS, TRIED_PAIRS = ("relu", "gelu", "silu", "solu"), 128**2
 ADDS = 0.5  # the share of pairs that must be right, for the loss to say anything about the activation
+USUAL = 0.03  # the head start of ReLU, in the sum of two cosines
 CLOSE = 10  # losses within this factor do not tell two activations apart
 # Buffers that the other layouts store and that play no part in the output above `=`.
 IGNORED = re.compile(r"\.attn\.(mask|IGNORE)$")
@@ -185,7 +186,7 @@ def _try_activations(model: Transformer) -> dict[str, float]:
             for slope, weight in zip(slopes, weights, strict=True)
         )
 
-    model.activation = max(close, key=alignment, default="relu")
+    model.activation = max(close, key=lambda x: alignment(x) + USUAL * (x == "relu"), default="relu")
     return means
 
 

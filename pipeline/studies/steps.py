@@ -1,5 +1,6 @@
 """Each kind of study from start to end, for commands and sweeps. dvc.yaml chains the same steps."""
 
+import gc
 from importlib import import_module
 
 from .study import Study
@@ -24,3 +25,4 @@ def present(study: Study) -> None:
 def _run(study: Study, steps: list[str]) -> None:
     for step in steps:  # imported in turn, so that a bad file is refused before torch has loaded
         getattr(import_module(f".{COMPUTING[study.kind][0]}.{step}", __package__), step)(study)
+        gc.collect()  # what one step held would otherwise add to the next one's peak

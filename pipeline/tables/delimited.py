@@ -88,7 +88,7 @@ def _split(content: bytes, separator: str) -> tuple[list[pa.ChunkedArray], np.nd
     """Every record's fields as columns of text, and the number of fields in each record."""
     widths = Counter(map(len, _sample_records(content, separator)))
     width = max(widths, key=lambda fields: fields * widths[fields], default=1)
-    line_count = content.count(b"\n")
+    line_count = content.count(b"\n") - 1  # under the header
     check_shape(line_count, width)
     uneven: dict[int, str] = {}
 

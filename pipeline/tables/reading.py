@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from ..errors import GlassnetError, suggestion
 from .cells import Cells, Grid
@@ -15,17 +15,18 @@ from .header import VALUE
 from .layout import Header, find_rows, read_header
 from .names import find_name, fold, option
 from .settings import Reading
-from .table import ColumnNote, Table
+from .table import ColumnNote, Table, as_array
 from .target import read_target
 
 
 def read_table(path: Path, target: str, reading: Reading) -> Table:
     """Read an xlsx, xls, csv, tsv, txt or Parquet file, to predict the column named `target`."""
     try:
-        grid, header = _find_table(path, target, reading)
-        return _type_columns(grid, header, target, reading)
+        return _type_columns(*_find_table(path, target, reading), target, reading)
     except GlassnetError as error:
         raise GlassnetError(f"{path.name}: {error}") from error
+    finally:
+        pa.default_memory_pool().release_unused()  # Arrow would keep the file's text, several times over
 
 
 def _find_table(path: Path, target: str, reading: Reading) -> tuple[Grid, Header]:
@@ -71,7 +72,7 @@ def _type_columns(grid: Grid, header: Header, target_name: str, reading: Reading
     kept = rows.data[target.known]
     target_text = grid.columns[target_place].text.take(kept)
 
-    notes, formats, features = [], [], {}
+    notes, formats, arrays = [], [], []
     for place, (name, column) in enumerate(zip(names, grid.columns, strict=True)):
         cells = column.take(kept)
         if name == target_name:
@@ -91,21 +92,21 @@ def _type_columns(grid: Grid, header: Header, target_name: str, reading: Reading
             note, feature = read_feature(name, cells, conventions, forced.get(name))
             notes.append(note)
             if feature:
-                features[name] = feature.values
+                arrays.append(as_array(feature.values))
                 formats.append(feature.format)
-    if not features:
+    if not formats:
         reasons = "".join(f' "{note.name}": {note.note}' for note in notes[:6] if note is not target.note)
         raise GlassnetError(f'no column is left to predict "{target_name}" from; add one.{reasons}')
 
     unknown = {"missing target": int(np.sum(~target.known))} if not target.known.all() else {}
     return Table(
-        features=pd.DataFrame(features, copy=False),
         target_name=target_name,
         task=target.task,
         targets=target.values,
         classes=target.classes,
         source_rows=grid.rows[kept],
         formats=formats,
+        arrays=arrays,
         columns=notes,
         left_out=rows.left_out | unknown,
         notes=grid.notes + rows.notes,

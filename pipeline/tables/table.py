@@ -1,18 +1,13 @@
 """A table that has been read: typed features, the target, and an account of what was done."""
 
-from dataclasses import dataclass, field, fields
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from .. import storage
-from ..files import whole_file
 from ..validation import Task
-from .formats import ColumnFormat
-
-FEATURES_FILE = "features.parquet"
-FACTS_FILE = "facts.safetensors"
+from .formats import ColumnFormat, Values
 
 
 class Doubt(str):
@@ -36,33 +31,33 @@ class ColumnNote:
 
 
 @dataclass(frozen=True, eq=False)
-class _Facts:
+class Table:
     target_name: str
     task: Task
     targets: np.ndarray  # floats, or places in `classes`
     classes: list[str]
     source_rows: np.ndarray  # each row's number in the file, from 1
     formats: list[ColumnFormat]  # one for each feature
+    arrays: list[np.ndarray]  # the same: floats (times in hours), milliseconds since 1970, or category codes
     columns: list[ColumnNote]
     left_out: dict[str, int]  # rows, by reason
     notes: list[str]
 
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """Floats, datetimes and categoricals."""
 
-@dataclass(frozen=True, eq=False)
-class Table(_Facts):
-    features: pd.DataFrame  # floats (times of day in hours), datetimes and categoricals
+        def typed(format: ColumnFormat, array: np.ndarray) -> Values:
+            if format.kind == "category":
+                return pd.Categorical.from_codes(array, pd.Index(format.categories, dtype="str"))
+            return array.view("datetime64[ms]") if format.kind == "date" else array
 
-    def save(self, folder: Path) -> None:
-        facts = {fact.name: getattr(self, fact.name) for fact in fields(_Facts)}
-        storage.save(folder / FACTS_FILE, facts)
-        with whole_file(folder / FEATURES_FILE) as draft:
-            self.features.to_parquet(draft, index=False, compression=None, use_dictionary=False)
+        pairs = zip(self.formats, self.arrays, strict=True)
+        return pd.DataFrame({format.name: typed(format, array) for format, array in pairs}, copy=False)
 
-    @classmethod
-    def load(cls, folder: Path) -> "Table":
-        facts = storage.load(folder / FACTS_FILE, _Facts)
-        features = pd.read_parquet(folder / FEATURES_FILE)
-        for format in facts.formats:
-            if format.kind == "category":  # Parquet keeps the values, but not the categories' order
-                features[format.name] = features[format.name].cat.set_categories(format.categories)
-        return cls(features=features, **vars(facts))
+
+def as_array(values: Values) -> np.ndarray:
+    """A column in the form that a table stores."""
+    if isinstance(values, pd.Categorical):
+        return values.codes
+    return values.astype("datetime64[ms]").view(np.int64) if values.dtype.kind == "M" else values

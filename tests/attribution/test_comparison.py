@@ -88,8 +88,8 @@ def test_on_a_linear_model_all_but_the_bare_gradient_are_exact(tables, tmp_path)
 @pytest.mark.parametrize(
     ("pairs", "covered", "note"),
     [
-        (3000, 30, "On 30 rows drawn at random from 40, against the whole background."),
-        (500, 10, "On 10 rows drawn at random from 40, against 50 background rows drawn from 100"),
+        (3000, 30, "Against the whole background. On 30 rows drawn at random from 40."),
+        (500, 10, "Against 50 background rows drawn from 100, which adds to its error. On 10 rows"),
     ],
 )
 def test_deep_explainers_limits_are_stated(pairs, covered, note, network, tables, monkeypatch):

@@ -71,7 +71,7 @@ def test_a_bare_file_is_run_with_the_activation_that_it_was_trained_with(load, n
         textbook_loss(textbook_logits(weights, tokens, module), labels).backward()
         optimizer.step()
     checkpoint = load(weights)
-    assert checkpoint.model.activation == name
+    assert checkpoint.model.activation == name, checkpoint.tried
     assert checkpoint.tried[name] == pytest.approx(
         textbook_loss(checkpoint.model(tokens), labels).item(), 0.01
     )

@@ -94,9 +94,9 @@ def test_raw_rows_that_cannot_be_read(read, flats):
 def test_a_table_and_its_encoder_survive_saving(read, flats, tmp_path):
     table = read(flats.assign(floor=["10th", "9th", None] * 8).to_csv(index=False))
     encoder = Encoder.fit(table, TRAIN)
-    table.save(tmp_path)
+    storage.save(tmp_path / "table", table)
     storage.save(tmp_path / "encoder.safetensors", encoder)
-    loaded = Table.load(tmp_path)
+    loaded = storage.load(tmp_path / "table", Table)
     pd.testing.assert_frame_equal(loaded.features, table.features)
     assert (loaded.columns, loaded.targets.tolist()) == (table.columns, table.targets.tolist())
     assert storage.load(tmp_path / "encoder.safetensors", Encoder) == encoder

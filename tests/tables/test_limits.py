@@ -56,7 +56,7 @@ def huge_when_unpacked(path):
 
 OVERSIZED = {
     "bytes.csv": (huge_file, "1,000,000,001 bytes, and the limit is 1,000,000,000"),
-    "rows.csv": (lambda path: path.write_text("x,price\n" + "1,2\n" * 5_000_000), "the limit is 5,000,000"),
+    "rows.csv": (lambda path: path.write_text("x,price\n" + "1,2\n" * 5_000_001), "5,000,001 rows"),
     "columns.csv": (lambda path: path.write_text("price" + ",x" * 5_000), "5,001 columns"),
     "cells.csv": (
         lambda path: path.write_text("price" + ",x" * 4_000 + "\n1,2" * 30_000),

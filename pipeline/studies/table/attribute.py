@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Needs(Settings):
 
 def attribute(study: Study) -> None:
     needs = study.read(Needs)
-    table = Table.load(study.results / files.TABLE)
+    table = storage.load(study.results / files.TABLE, Table)
     splits = storage.load(study.results / files.SPLITS, list[files.EncodedSplit])
     fits = storage.load(study.results / files.FITS, files.Fits)
 
@@ -65,7 +66,7 @@ def attribute(study: Study) -> None:
         others = compare_methods(**first, reference=shapley, on_timed=seconds.__setitem__)
 
     later = progress_bar(f"{study.name} ranks", iterable=range(1, len(splits)), unit="split")
-    attributions = [shapley, *(explain(**problem(index, RANKING_ROWS)[1], **RANKING) for index in later)]
+    attributions = chain([shapley], (explain(**problem(x, RANKING_ROWS)[1], **RANKING) for x in later))
     importance = np.stack([np.abs(each.values).mean(axis=(0, 2)) for each in attributions])
     importance *= np.array([[scale.spread] for scale in fits.scales])
     shapley, others = shapley.undone(fits.scales[0]), [x.undone(fits.scales[0]) for x in others]

@@ -62,7 +62,9 @@ def body_fat_claims(outcome: Outcome) -> list[Claim]:
     methods = {method.name: method for method in explained.other_methods}
     deep, gradient = methods.get("DeepExplainer"), methods.get("Gradient × input")
     if deep and gradient and deep.values is not None and gradient.values is not None and deep.values.any():
-        likeness = np.corrcoef(deep.values.ravel(), gradient.values[deep.rows].ravel())[0, 1]
+        likeness = np.corrcoef(
+            deep.values.ravel(), gradient.values[np.searchsorted(gradient.rows, deep.rows)].ravel()
+        )[0, 1]
         claim = "DeepExplainer and gradient × input look alike (correlation above 0.9)"
         claims.append(Claim(claim, SOURCE, "very similar", f"correlation {likeness:.2f}", likeness > 0.9))
     return claims

@@ -11,7 +11,7 @@ from ...tables.encoding import Encoder
 from ...tables.splitting import Split
 from ...validation import Task
 
-TABLE = "prepared"
+TABLE = "prepared/table.safetensors"
 SPLITS = "prepared/splits.safetensors"
 MODEL = "training/model.safetensors"
 FITS = "training/fits.safetensors"

@@ -1,6 +1,7 @@
 """Everything that a table study has computed, read back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -29,14 +30,14 @@ class Outcome:
     def load(cls, study: Study) -> Self:
         first = storage.load(study.results / files.SPLITS, list[files.EncodedSplit])[0]
         return cls(
-            Table.load(study.results / files.TABLE),
+            storage.load(study.results / files.TABLE, Table),
             first.rows,
             first.encoder,
             storage.load(study.results / files.FITS, files.Fits),
             storage.load(study.results / files.EXPLAINED, Explained),
         )
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(self.table.features.columns)
 
@@ -48,7 +49,7 @@ class Outcome:
     def explained_features(self) -> pd.DataFrame:
         return self.table.features.iloc[self.explained.rows]
 
-    @property
+    @cached_property
     def shown_features(self) -> pd.DataFrame:
         """For figures that get passed around: the levels that the model does not name are pooled."""
         shown = self.explained_features.copy()

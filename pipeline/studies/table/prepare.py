@@ -34,5 +34,5 @@ def prepare(study: Study) -> None:
 
     first = split(needs.seed)
     count = needs.splits.count_for(len(table.targets), inputs=first.encoder.width)
-    table.save(study.results / files.TABLE)
+    storage.save(study.results / files.TABLE, table)
     storage.save(study.results / files.SPLITS, [first, *map(split, split_seeds(needs.seed, count)[1:])])

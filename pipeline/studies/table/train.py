@@ -3,7 +3,6 @@
 import numpy as np
 
 from ... import storage
-from ...files import files_under
 from ...networks.baselines import fit_linear
 from ...networks.examples import Examples
 from ...networks.mlp import predict, to_weights
@@ -17,7 +16,7 @@ from . import files
 
 
 def train(study: Study) -> None:
-    table = Table.load(study.results / files.TABLE)
+    table = storage.load(study.results / files.TABLE, Table)
     splits = storage.load(study.results / files.SPLITS, list[files.EncodedSplit])
     task, classes = table.task, len(table.classes)
     training, testing = [], []
@@ -26,7 +25,7 @@ def train(study: Study) -> None:
         training.append(Examples(inputs[split.rows.train], table.targets[split.rows.train]))
         testing.append(Examples(inputs[split.rows.test], table.targets[split.rows.test]))
 
-    data = files_under(study.results / files.TABLE)
+    data = [study.results / files.TABLE, study.results / files.SPLITS]
     trained, key = fit_networks(study, training, task=task, classes=classes, data=data)
     scores = []
     for network, seen, unseen in zip(trained, training, testing, strict=True):

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
 
 from ...files import whole_file
 from ...reporting.figures import attributions
@@ -15,6 +17,7 @@ from .outcome import Outcome
 WORKBOOK, ALL_VALUES, WATERFALL = "attributions.xlsx", "attributions.parquet", "waterfall.png"
 ROW_FILES = [WORKBOOK, ALL_VALUES, WATERFALL]
 MOST_VALUES = 1_000_000  # in a sheet that has a line for every class
+ROWS_AT_ONCE = 50
 
 
 def write_row_files(outcome: Outcome, folder: Path) -> str:
@@ -54,12 +57,21 @@ def write_row_files(outcome: Outcome, folder: Path) -> str:
     )
     if in_workbook.all():
         return text
-    whole = lines(shapley.values, every_output, **ends)
-    if not shapley.exact:
-        errors = lines(shapley.standard_errors, every_output).iloc[:, 2:]
-        whole = pd.concat([whole, errors.add_prefix("standard error of ")], axis=1)
-    with whole_file(folder / ALL_VALUES) as draft:
-        whole.set_axis(distinct_names(list(whole.columns)), axis=1).to_parquet(draft, use_dictionary=False)
+
+    def block(start: int) -> pa.Table:
+        chosen = every_output & (np.arange(len(in_file)) // ROWS_AT_ONCE == start)[:, None]
+        frame = lines(shapley.values, chosen, **ends)
+        if not shapley.exact:
+            errors = lines(shapley.standard_errors, chosen).iloc[:, 2:]
+            frame = pd.concat([frame, errors.add_prefix("standard error of ")], axis=1)
+        return pa.Table.from_pandas(frame.set_axis(distinct_names(list(frame.columns)), axis=1))
+
+    with (
+        whole_file(folder / ALL_VALUES) as draft,
+        ParquetWriter(draft, block(0).schema, use_dictionary=False) as file,
+    ):
+        for start in range(-(-len(in_file) // ROWS_AT_ONCE)):
+            file.write_table(block(start))
     return f"{text} The workbook has each row's predicted and actual class, and {ALL_VALUES} every class."
 
 
