@@ -27,10 +27,6 @@ class GlassnetLayout(BuildHookInterface):
             pointer.write_text(POINTER.format(init=str(root / "pipeline" / "__init__.py")), encoding="utf-8")
             build_data["force_include_editable"] = {str(pointer): "glassnet.py"}
         else:
-            layout = runpy.run_path(str(root / "pipeline" / "workspace.py"))
-            places = {"pipeline": "glassnet"} | {x: f"glassnet/workspace/{x}" for x in layout["WORKSPACE"]}
-            build_data["force_include"] = {
-                str(file): Path(place, file.relative_to(root / name)).as_posix()
-                for name, place in places.items()
-                for file in layout["source_files"](root / name)
-            }
+            shipped = runpy.run_path(str(root / "pipeline/base/workspace.py"))["WORKSPACE"]
+            places = {"pipeline": "glassnet"} | {name: f"glassnet/workspace/{name}" for name in shipped}
+            build_data["force_include"] = {str(root / name): place for name, place in places.items()}

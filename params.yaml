@@ -14,6 +14,9 @@ modular:
   learning_rate: null
   weight_decay: null
 
+# More transformers, each with a name and one seed, such as  wide: {d_mlp: 1024, seed: 3}
+transformers: {}
+
 # Tables to learn and explain. Yours needs a name, a file and a target.
 tables:
   body_fat:

@@ -4,8 +4,8 @@ import os
 import sys
 from importlib import import_module
 
+from glassnet.base.process import stay_offline
 from glassnet.reporting.words import duration
-from glassnet.tracking.offline import stay_offline
 
 COMPARED = ["training", "shapley", "networks", "runs"]
 TIMED = ["pipeline", "command"]

@@ -11,15 +11,13 @@ from sklearn.datasets import load_wine
 from torch import nn
 
 from benchmarks.timing import Comparison, best_seconds
-from glassnet.networks.examples import Examples, output_count
-from glassnet.networks.mlp import predict, to_model
-from glassnet.networks.scores import score
+from glassnet.base.settings import Task
+from glassnet.networks.baselines import score
+from glassnet.networks.models import Examples, TrainedNetwork, Weights, output_count
 from glassnet.networks.settings import Network
-from glassnet.networks.starts import Start
+from glassnet.networks.stack import Start
 from glassnet.networks.training import train_networks
-from glassnet.networks.weights import Weights
 from glassnet.tables.datasets import body_fat
-from glassnet.validation import Task
 
 CONF = Path(__file__).resolve().parents[1] / "conf"
 # Thousands of large Adam steps amplify rounding, so a few pairs of models part ways. Most must not.
@@ -51,19 +49,16 @@ def _compare(
     seeds = range(models)
     trains, tests = zip(*(_split(table, seed) for seed in seeds), strict=True)
 
-    def together() -> list[nn.Sequential]:
+    def together() -> list[TrainedNetwork]:
         cpu = torch.device("cpu")
-        trained = train_networks(trains, network, task=task, classes=classes, seeds=seeds, device=cpu)
-        return [result.model for result in trained]
+        return train_networks(trains, network, task=task, classes=classes, seeds=seeds, device=cpu)
 
-    def in_turn() -> list[nn.Sequential]:
+    def in_turn() -> list[TrainedNetwork]:
         return [_plain_loop(trains[seed], network, task, classes, seed) for seed in seeds]
 
-    def scores(trained: list[nn.Sequential]) -> np.ndarray:
+    def scores(trained: list[TrainedNetwork]) -> np.ndarray:
         pairs = zip(trained, tests, strict=True)
-        return np.array(
-            [score(predict(model, test.inputs, task), test.targets, task) for model, test in pairs]
-        )
+        return np.array([score(model, test, task) for model, test in pairs])
 
     torch.optim.Adam(nn.Linear(1, 1).parameters())  # its first use imports a compiler: not the peer's work
     seconds, ours = best_seconds(together, 3)
@@ -85,10 +80,11 @@ def _split(table: Examples, seed: int) -> tuple[Examples, Examples]:
     return Examples(inputs[train], table.targets[train]), Examples(inputs[test], table.targets[test])
 
 
-def _plain_loop(train: Examples, network: Network, task: Task, classes: int, seed: int) -> nn.Sequential:
+def _plain_loop(train: Examples, network: Network, task: Task, classes: int, seed: int) -> TrainedNetwork:
     """Full-batch Adam as the chapter writes it, from the same first weights as glassnet's."""
     start = Start(network, train, outputs=output_count(task, classes), seed=seed, number=0, held_out=slice(0))
-    model = to_model(Weights(start.layers, network.activation))
+    trained = TrainedNetwork(Weights(start.layers, network.activation))
+    model = trained.module
     inputs, targets = torch.tensor(train.inputs), torch.tensor(train.targets)
     loss: nn.Module = nn.CrossEntropyLoss()
     if task == "regression":
@@ -98,4 +94,4 @@ def _plain_loop(train: Examples, network: Network, task: Task, classes: int, see
         optimizer.zero_grad()
         loss(model(inputs), targets).backward()
         optimizer.step()
-    return model
+    return trained

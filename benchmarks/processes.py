@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import glassnet
-from glassnet.files import read_json
+from glassnet.base.files import read_json
 
 # A child's peak memory starts at its parent's size, so the parent must be small.
 MEASURE = """

@@ -15,11 +15,11 @@ import pandas as pd
 from benchmarks.processes import default_pipeline, new_workspace, run
 from benchmarks.timing import Comparison, best_seconds
 from benchmarks.training import compare_step, trainer_for
-from glassnet import storage
 from glassnet.configuration.compose import compose
-from glassnet.studies.modular import files
+from glassnet.modular.history import TrainingRun
 from glassnet.studies.modular.train import train
-from glassnet.studies.study import Study
+from glassnet.studies.study import TRAINING, Study
+from glassnet.tracking.monitor import LiveMonitor
 
 PEER_STEPS = 5000
 SWEEP = ["glassnet", "sweep", "modular", "epochs=1500", "seed=range(8)"]
@@ -28,9 +28,11 @@ SWEEP = ["glassnet", "sweep", "modular", "epochs=1500", "seed=range(8)"]
 def compare_whole_run() -> Comparison:
     """The pipeline's own training step on the default recipe, into an MLflow store that it must create."""
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), redirect_stdout(StringIO()):
-        study = Study.in_folder("benchmark", compose("modular", {"device": "cpu"}), Path(scratch))
+        study = Study.in_folder(
+            "benchmark", compose("modular", {"device": "cpu"}), Path(scratch), monitor=LiveMonitor()
+        )
         seconds, _ = best_seconds(lambda: train(study), 1)
-        history = storage.load(study.results / files.RUN, files.TrainingRun).history
+        history = study.load(TRAINING, TrainingRun).history
     bare, start = trainer_for(), time.perf_counter()
     for _ in range(history.epoch[-1]):
         bare.step()

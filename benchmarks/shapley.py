@@ -14,8 +14,8 @@ from sklearn import datasets
 from torch import nn
 
 from benchmarks.timing import Comparison, best_seconds
+from glassnet.api.shapley import shapley_values
 from glassnet.attribution.comparison import relative_error
-from glassnet.attribution.explanation import shapley_values
 from glassnet.tables.datasets import BODY_FAT_TARGET, body_fat
 
 EXACT_TOLERANCE = 1e-5

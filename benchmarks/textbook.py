@@ -30,21 +30,32 @@ def clear_of_kinks(weights: dict[str, Tensor], tokens: Tensor) -> Tensor:
 def _forward(
     weights: dict[str, Tensor], tokens: Tensor, activation: Activation = torch.relu
 ) -> tuple[Tensor, Tensor]:
-    """The neurons' inputs and the logits, above the last token."""
-    w = {name.rpartition(".")[2]: tensor for name, tensor in weights.items()}
+    """The last block's neurons' inputs and the logits, above the last token."""
 
-    def plus(x: Tensor, bias: str) -> Tensor:
-        return x + w[bias] if bias in w else x
+    def affine(x: Tensor, equation: str, part: str, name: str) -> Tensor:
+        x = torch.einsum(equation, x, weights[f"{part}.W_{name}"])
+        return x + weights[f"{part}.b_{name}"] if f"{part}.b_{name}" in weights else x
 
-    x = torch.nn.functional.embedding(tokens, w["W_E"]) + w["W_pos"]
-    q, k, v = (plus(torch.einsum("npd,hde->nphe", x, w[f"W_{name}"]), f"b_{name}") for name in "QKV")
-    scores = torch.einsum("nqhe,nkhe->nhqk", q, k) / q.shape[-1] ** 0.5
+    x = torch.nn.functional.embedding(tokens, weights["embed.W_E"]) + weights["pos_embed.W_pos"]
     future = torch.ones(3, 3, dtype=torch.bool, device=x.device).triu(1)
-    z = torch.einsum("nhqk,nkhe->nqhe", scores.masked_fill(future, -torch.inf).softmax(-1), v)
-    x = x + plus(torch.einsum("nqhe,hed->nqd", z, w["W_O"]), "b_O")
-    inputs = plus(x @ w["W_in"], "b_in")
-    x = x + plus(activation(inputs) @ w["W_out"], "b_out")
-    return inputs[:, -1], plus(x @ w["W_U"], "b_U")[:, -1]
+    for block in range(sum(name.endswith("W_in") for name in weights)):
+        attn, mlp = f"blocks.{block}.attn", f"blocks.{block}.mlp"
+        q, k, v = (affine(x, "npd,hde->nphe", attn, name) for name in "QKV")
+        scores = torch.einsum("nqhe,nkhe->nhqk", q, k) / q.shape[-1] ** 0.5
+        z = torch.einsum("nhqk,nkhe->nqhe", scores.masked_fill(future, -torch.inf).softmax(-1), v)
+        x = x + affine(z, "nqhe,hed->nqd", attn, "O")
+        inputs = affine(x, "npd,dm->npm", mlp, "in")
+        x = x + affine(activation(inputs), "npm,md->npd", mlp, "out")
+    return inputs[:, -1], affine(x, "npd,dc->npc", "unembed", "U")[:, -1]
+
+
+def every_pair(p: int) -> Tensor:
+    return torch.cartesian_prod(torch.arange(p), torch.arange(p), torch.tensor([p]))
+
+
+def answers(tokens: Tensor) -> Tensor:
+    a, b, p = tokens.T
+    return (a + b) % p
 
 
 def textbook_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 from transformer_lens import HookedTransformer, HookedTransformerConfig
 
-from benchmarks.textbook import clear_of_kinks, textbook_logits, textbook_loss
+from benchmarks.textbook import answers, clear_of_kinks, textbook_logits, textbook_loss
 from benchmarks.timing import Comparison, best_seconds
 from glassnet.configuration.compose import compose
 from glassnet.modular.settings import Recipe
 from glassnet.modular.step import gradients_for
-from glassnet.modular.task import answers
 from glassnet.modular.training import Trainer
 
 TOLERANCE = 1e-5
@@ -34,7 +33,7 @@ Peer = tuple[Callable[[Tensor], Tensor], list[Tensor]]  # logits from tokens, an
 
 def trainer_for(**changes: object) -> Trainer:
     settings = compose("modular", {"device": "cpu"}, changes)
-    return Trainer(Recipe.model_validate({key: settings[key] for key in Recipe.model_fields}))
+    return Trainer(Recipe.of(settings))
 
 
 def hooked_transformer(trainer: Trainer) -> HookedTransformer:
@@ -74,7 +73,7 @@ def largest_gap(trainer: Trainer, peer: Peer) -> float:
     """In the logits or in any gradient, relative to its norm."""
     (logits, weights), model = peer, trainer.model
     tokens = clear_of_kinks(model.weights(), trainer.tokens[trainer.is_training])
-    ours = [model(tokens), *gradients_for(model, tokens)()]
+    ours = [model(tokens), *gradients_for(model, tokens, answers(tokens))()]
     theirs = [logits(tokens), *torch.autograd.grad(textbook_loss(logits(tokens), answers(tokens)), weights)]
     return max(((x - y).norm() / y.norm()).item() for x, y in zip(ours, theirs, strict=True))
 

@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .attribution.explanation import shapley_interactions, shapley_values
-    from .notebook import train_modular
+    from .api.modular import train_modular
+    from .api.shapley import shapley_interactions, shapley_values
 
 __all__ = ["shapley_interactions", "shapley_values", "train_modular"]
 
@@ -18,7 +18,7 @@ def __getattr__(name: str) -> Any:
     """Imported on first use, since torch and shap take seconds that `glassnet --help` should not."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = ".notebook" if name == "train_modular" else ".attribution.explanation"
+    module = ".api.modular" if name == "train_modular" else ".api.shapley"
     return getattr(import_module(module, __name__), name)
 
 

@@ -1,9 +1,9 @@
-"""One file per DVC stage. Each runs as `python -m stages.NAME [STUDY]` from the root of the project."""
+"""What DVC's stages run, as `python -m stages.NAME` from the root of the project."""
 
 import sys
 from importlib.util import find_spec
 
-from pipeline.program import start_program
+from pipeline.base.process import start_program
 
 # DVC calls whichever `python` comes first on the PATH, even when it was itself started from .venv.
 if find_spec("hydra") is None:

@@ -1,6 +1,6 @@
 """Write the body-fat data as the workbook that the chapter reads, unless it is there."""
 
-from pipeline.errors import plain_messages
+from pipeline.base.process import plain_messages
 from pipeline.tables.datasets import provide_body_fat
 
 if __name__ == "__main__":

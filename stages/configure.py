@@ -2,15 +2,10 @@
 
 from pathlib import Path
 
-from pipeline.configuration.params import read_params
-from pipeline.errors import plain_messages
-from pipeline.files import write_json
-from pipeline.studies.study import SETTINGS, remove_leftovers
+from pipeline.base.process import plain_messages
+from pipeline.configuration.params import pipeline_studies, read_params, remove_leftovers, write_settings
 
 if __name__ == "__main__":
     with plain_messages():
-        studies = read_params(Path("params.yaml")).resolve()
-        for name, settings in studies.items():
-            write_json(SETTINGS / f"{name}.json", settings)
-        write_json(SETTINGS / "studies.json", list(studies))
-        remove_leftovers(studies)
+        write_settings(read_params(Path("params.yaml")).resolve(), Path(__file__).resolve().parent)
+        remove_leftovers(pipeline_studies())

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pipeline.errors import plain_messages
-from pipeline.studies.overview import write_overview
-from pipeline.studies.study import pipeline_studies
+from pipeline.base.process import plain_messages
+from pipeline.configuration.params import pipeline_studies
+from pipeline.reporting.overview import write_overview
 
 if __name__ == "__main__":
     with plain_messages():

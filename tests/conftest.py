@@ -3,11 +3,11 @@ import os
 import pytest
 import torch
 
+from glassnet.base.process import stay_offline
 from glassnet.configuration.compose import compose
-from glassnet.configuration.schema import ModularStudy
 from glassnet.modular.settings import Recipe
 from glassnet.modular.training import Trainer
-from glassnet.tracking.offline import stay_offline
+from glassnet.studies.kinds import ModularStudy
 
 stay_offline()
 for inherited in "MLFLOW_TRACKING_URI", "DVC_ROOT":  # no test may reach the developer's own store
@@ -24,15 +24,15 @@ def adder_settings():
     """The settings of the small preset's transformer, with any changes."""
 
     def build(**changes):
-        settings = compose("modular", {"preset": "small", "device": "cpu"}, changes)
-        return ModularStudy.model_validate({key: settings[key] for key in ModularStudy.model_fields})
+        return ModularStudy.of(compose("modular", {"preset": "small", "device": "cpu"}, changes))
 
     return build
 
 
 @pytest.fixture(scope="session")
-def adder_recipe(adder_settings):
-    return lambda **changes: Recipe(**{x: getattr(adder_settings(**changes), x) for x in Recipe.model_fields})
+def adder_recipe():
+    small = {"preset": "small", "device": "cpu"}
+    return lambda **changes: Recipe.of(compose("modular", small, changes, schema=Recipe))
 
 
 @pytest.fixture(scope="session")

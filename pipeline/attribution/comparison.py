@@ -1,6 +1,8 @@
-"""How close DeepExplainer and the gradient methods come to Shapley values."""
+"""DeepExplainer and the gradient methods, and how close each comes to Shapley values."""
 
+import copy
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -8,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .deep import NotApplicableError, deep_values
-from .gradients import gradient, gradient_times_input, integrated_gradients
-from .inputs import Players, as_floats, column_owners
+from ..base.errors import GlassnetError
+from .plans import chunks
+from .problem import Players, as_floats, call, column_owners, evaluating
 from .results import Attribution, MethodResult
 
 # DeepExplainer runs the model forward and backward on the whole background, for each row and output.
@@ -19,6 +21,10 @@ TYPICAL_UNITS = 64
 DEEP_PASSES = 500
 MOST_SLOPES = 1_000_000  # that a gradient method finds, over its rows, columns and outputs
 FEWEST_ROWS = 10
+
+# How far the values' sum may be from the prediction, as a share of the outputs' size.
+ADDITIVITY_TOLERANCE = 1e-3
+SLOPES_PER_BATCH = 2**21
 
 
 def compare_methods(
@@ -108,3 +114,77 @@ def _within_deep_limits(rows: int, background: Tensor, outputs: int) -> tuple[in
     drawn = torch.from_numpy(np.random.default_rng(0).choice(len(background), room, replace=False))
     against = f"Against {room:,} background rows drawn from {len(background):,}, which adds to its error."
     return rows, background[drawn], against
+
+
+class NotApplicableError(GlassnetError):
+    """DeepExplainer has no rule for some part of the model."""
+
+
+@torch.enable_grad()
+def deep_values(model: nn.Module, rows: Any, background: Any) -> np.ndarray:
+    """DeepExplainer's values against the whole background, (rows, columns, outputs)."""
+    import shap
+
+    rows, background = as_floats(rows, model, "rows"), as_floats(background, model, "background")
+    # DeepExplainer leaves hooks and attributes behind.
+    model = copy.deepcopy(model).eval()
+    with warnings.catch_warnings():
+        # It treats a layer that it does not know as linear, and only warns.
+        warnings.filterwarnings("error", message="unrecognized nn.Module")
+        try:
+            values = shap.DeepExplainer(model, background).shap_values(rows, check_additivity=False)
+        except UserWarning as warning:
+            layer = str(warning).rpartition(" ")[2]
+            raise NotApplicableError(f"DeepExplainer has no rule for {layer} layers") from warning
+        except (RuntimeError, IndexError) as error:
+            raise NotApplicableError(f"DeepExplainer fails on this model: {error}") from error
+
+    values = np.reshape(values, (*rows.shape, -1))
+    with torch.no_grad():
+        outputs, usual = (call(model, table).cpu().numpy() for table in (rows, background))
+    gap = np.abs(values.sum(axis=1) + usual.mean(axis=0) - outputs).max()
+    if gap > ADDITIVITY_TOLERANCE * max(np.abs(outputs).max(), np.abs(usual).max()):
+        raise NotApplicableError("DeepExplainer's values do not add up to this model's predictions")
+    return values
+
+
+def gradient(model: nn.Module, rows: Any) -> np.ndarray:
+    """Each output's derivative by each column."""
+    with evaluating(model):
+        return _jacobian(model, as_floats(rows, model, "rows")).numpy()
+
+
+def gradient_times_input(model: nn.Module, rows: Any) -> np.ndarray:
+    """A linear model's Shapley values, if the background's mean is zero."""
+    return gradient(model, rows) * as_floats(rows, model, "rows").cpu().double().numpy()[:, :, None]
+
+
+def integrated_gradients(model: nn.Module, rows: Any, baseline: Any, *, steps: int = 50) -> np.ndarray:
+    """The gradient integrated along the straight line from one baseline row, by Gauss-Legendre quadrature."""
+    nodes, weights = (torch.from_numpy(array) for array in np.polynomial.legendre.leggauss(steps))
+    with evaluating(model):
+        start = as_floats(baseline, model, "baseline")
+        distances = as_floats(rows, model, "rows") - start
+        fractions = ((nodes + 1) / 2).to(start)[:, None, None]
+        means = []
+        for part in chunks(len(distances), _rows_per_batch(model, start) // steps):
+            slopes = _jacobian(model, (start + fractions * distances[part]).flatten(0, 1))
+            means.append(torch.einsum("s,srco->rco", weights / 2, slopes.unflatten(0, (steps, -1))))
+    return (torch.cat(means) * distances.cpu()[:, :, None]).numpy()
+
+
+def _rows_per_batch(model: nn.Module, rows: Tensor) -> int:
+    return min(4096, SLOPES_PER_BATCH // (rows.shape[1] * call(model, rows[:1].clone()).shape[1]))
+
+
+@torch.enable_grad()
+def _jacobian(model: nn.Module, rows: Tensor) -> Tensor:
+    """Rows do not affect each other, so one backward pass serves a whole batch."""
+    batches = []
+    for part in chunks(len(rows), _rows_per_batch(model, rows)):
+        inputs = rows[part].clone().requires_grad_()
+        sums = call(model, inputs.clone()).sum(dim=0)  # the model may overwrite what it is given
+        batches.append(
+            torch.stack([torch.autograd.grad(total, inputs, retain_graph=True)[0] for total in sums], 2)
+        )
+    return torch.cat(batches).cpu().double()

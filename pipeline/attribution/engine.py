@@ -7,18 +7,17 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..errors import GlassnetError, suggestion
+from ..base.errors import GlassnetError, suggestion
 from .enumeration import enumeration_plan
 from .games import split_values
-from .hinges import hinge_plans
-from .inputs import Players, evaluating
-from .plans import KERNEL_WORK, Plan, Progress, carry_out, workers
-from .problem import Problem, check_finite
+from .plans import KERNEL_WORK, OnJobs, Plan, carry_out, workers
+from .problem import Players, Problem, check_finite, evaluating
+from .relu import relu_plans
 from .results import Attribution
 from .sampling import sampling_plan
 from .settings import Method
-from .units import Units, linear_plan
-from .waves import wave_plans
+from .smooth import smooth_plans
+from .units import HiddenLayer, linear_plan
 
 BUDGET = 5e11
 PERMUTATIONS = 1024
@@ -38,21 +37,12 @@ def attribute(
     permutations: int = PERMUTATIONS,
     interactions: bool = False,
     seed: int = 0,
-    on_progress: Progress | None = None,
+    on_progress: OnJobs | None = None,
 ) -> Attribution:
     """Share out each row's outputs among the players, against the whole background.
 
-    Args:
-        model: Maps (rows, columns) to (rows,) or (rows, outputs). It is explained in evaluation mode.
-        rows: (rows, columns), or one row: an array, a tensor or a DataFrame.
-        background: (background rows, columns), whose cells stand in for absent players.
-        players: The columns of each player. By default, each column is one.
-        method: "auto" is exact if that fits the budget. "exact" goes beyond the budget.
-        budget: The most work for the whole call, in multiply-adds or their equivalent.
-        permutations: About how many orders of the players to sample for each row, if the budget allows.
-        interactions: Also find pairwise interactions, if they can be had exactly within the budget.
-        seed: Of the sampling.
-        on_progress: Called with the number of jobs done, and their total.
+    The arguments are those of `glassnet.shapley_values`. With `interactions`, pairwise interactions are
+    found too, if they can be had exactly within the budget.
     """
     if method not in get_args(Method):
         raise GlassnetError(f'no method "{method}"; {suggestion(str(method), get_args(Method))}')
@@ -104,9 +94,9 @@ def _exact_plans(problem: Problem, interactions: bool) -> Iterator[Plan]:
     yield enumeration_plan(problem, interactions=interactions)
     if problem.mlp and not problem.mlp.rest:
         yield linear_plan(problem, problem.mlp.first, interactions=interactions)
-    if units := Units.of(problem):
-        yield from hinge_plans(units, interactions=interactions)
-        yield from wave_plans(units, interactions=interactions)
+    if units := HiddenLayer.of(problem):
+        yield from relu_plans(units, interactions=interactions)
+        yield from smooth_plans(units, interactions=interactions)
 
 
 def _outputs_last(array: np.ndarray) -> np.ndarray:

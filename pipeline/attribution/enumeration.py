@@ -9,10 +9,9 @@ import torch
 from torch import Tensor
 
 from .games import pair_weights, value_weights
-from .inputs import call, only
-from .mlp import Mlp
+from .mlp import PlainMlp
 from .plans import PASS_WORK, Plan, chunks
-from .problem import Problem
+from .problem import Problem, call, only
 
 # Given some rows and the coalitions' columns: the coalitions' values, (rows, outputs, coalitions).
 Tabulate = Callable[[slice, Tensor], Tensor]
@@ -78,7 +77,7 @@ def enumeration_plan(problem: Problem, *, interactions: bool) -> Plan:
     )
 
 
-def _tabulate_mlp(problem: Problem, mlp: Mlp, part: slice, columns: Tensor) -> Tensor:
+def _tabulate_mlp(problem: Problem, mlp: PlainMlp, part: slice, columns: Tensor) -> Tensor:
     """The first layer is linear: a term from the row plus a term from the background row."""
     rows, taken = problem.rows[part], columns.T.to(problem.rows)
 

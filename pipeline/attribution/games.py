@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from ..errors import GlassnetError
+from ..base.errors import GlassnetError
 
 Player = TypeVar("Player", bound=Hashable)
 
@@ -51,9 +51,6 @@ class Game(Generic[Player]):
 
         return Game.from_function(dict.fromkeys(player for key in table for player in key), look_up)
 
-    def value(self, coalition: Iterable[Player]) -> float:
-        return float(self.values[sum(1 << self.players.index(player) for player in set(coalition))])
-
 
 def solve(game: Game[Player]) -> dict[Player, float]:
     """Each player's Shapley value."""
@@ -64,13 +61,6 @@ def solve_table(values: np.ndarray) -> np.ndarray:
     """Shapley values (..., players) of the games whose coalition values are (..., 2 ** players)."""
     masks = np.arange(values.shape[-1])
     return np.einsum("...s,si->...i", values, value_weights(masks, int(masks[-1]).bit_length()))
-
-
-def solve_interactions(values: np.ndarray) -> np.ndarray:
-    """Like `solve_table`, but (..., players, players): each value split as `split_values` says."""
-    masks = np.arange(values.shape[-1])
-    pairs = np.einsum("...s,sij->...ij", values, pair_weights(masks, int(masks[-1]).bit_length()))
-    return split_values(solve_table(values), pairs)
 
 
 def members(masks: np.ndarray, players: int) -> np.ndarray:

@@ -32,7 +32,7 @@ IDLE_IN_EVALUATION = (nn.Identity, nn.Dropout, nn.AlphaDropout)
 
 
 @dataclass(frozen=True)
-class Affine:
+class Linear:
     """A linear layer that acts on columns, so that narrow layers still give long runs of memory."""
 
     weight: Tensor  # (outputs, inputs)
@@ -41,19 +41,19 @@ class Affine:
     def forward(self, inputs: Tensor) -> Tensor:
         return (self.weight @ inputs).add_(self.bias)
 
-    def then(self, later: "Affine") -> "Affine":
-        return Affine(later.weight @ self.weight, later.forward(self.bias))
+    def then(self, later: "Linear") -> "Linear":
+        return Linear(later.weight @ self.weight, later.forward(self.bias))
 
-    def to(self, like: Tensor) -> "Affine":
-        return Affine(self.weight.to(like), self.bias.to(like))
+    def to(self, like: Tensor) -> "Linear":
+        return Linear(self.weight.to(like), self.bias.to(like))
 
 
 @dataclass(frozen=True)
-class Mlp:
+class PlainMlp:
     """A linear first layer and whatever follows it. Adjacent linear steps are folded into one."""
 
-    first: Affine
-    rest: tuple[Affine | nn.Module, ...]
+    first: Linear
+    rest: tuple[Linear | nn.Module, ...]
 
     def finish(self, inputs: Tensor) -> Tensor:
         """(outputs, cases) from the first layer's results (units, cases), which it may overwrite."""
@@ -66,14 +66,14 @@ class Mlp:
                 inputs = step.forward(inputs)
         return inputs
 
-    def to(self, like: Tensor) -> "Mlp":
+    def to(self, like: Tensor) -> "PlainMlp":
         """The same network on the device and in the precision of `like`."""
-        rest = tuple(step.to(like) if isinstance(step, Affine) else step for step in self.rest)
-        return Mlp(self.first.to(like), rest)
+        rest = tuple(step.to(like) if isinstance(step, Linear) else step for step in self.rest)
+        return PlainMlp(self.first.to(like), rest)
 
     @property
     def width(self) -> int:
-        return max(len(step.weight) for step in (self.first, *self.rest) if isinstance(step, Affine))
+        return max(len(step.weight) for step in (self.first, *self.rest) if isinstance(step, Linear))
 
     @property
     def work(self) -> int:
@@ -81,7 +81,7 @@ class Mlp:
         units = len(self.first.weight)
         work = units * PASS_WORK
         for step in self.rest:
-            if isinstance(step, Affine):
+            if isinstance(step, Linear):
                 units = len(step.weight)
                 work += step.weight.numel() + units * PASS_WORK
             else:
@@ -89,20 +89,20 @@ class Mlp:
         return work
 
 
-def read_mlp(model: nn.Module) -> Mlp | None:
+def read_mlp(model: nn.Module) -> PlainMlp | None:
     """The model's evaluation mode in float64 on the CPU, or None unless it is provably a plain MLP."""
     if torch_module._global_forward_hooks or torch_module._global_forward_pre_hooks:
         return None
-    steps: list[Affine | nn.Module] = []
+    steps: list[Linear | nn.Module] = []
     for layer in _layers(model):
         step = _read_layer(layer)
         if step is None:
             return None
-        if steps and isinstance(step, Affine) and isinstance(steps[-1], Affine):
+        if steps and isinstance(step, Linear) and isinstance(steps[-1], Linear):
             steps[-1] = steps[-1].then(step)
         else:
             steps.append(step)
-    return Mlp(steps[0], tuple(steps[1:])) if steps and isinstance(steps[0], Affine) else None
+    return PlainMlp(steps[0], tuple(steps[1:])) if steps and isinstance(steps[0], Linear) else None
 
 
 def _layers(module: nn.Module) -> Iterator[nn.Module]:
@@ -120,11 +120,11 @@ def _is_unaltered(module: nn.Module) -> bool:
     return plain_tensors and not hooked and "forward" not in vars(module)
 
 
-def _read_layer(layer: nn.Module) -> Affine | nn.Module | None:
+def _read_layer(layer: nn.Module) -> Linear | nn.Module | None:
     if not _is_unaltered(layer):
         return None
     if type(layer) is nn.Linear:
-        return Affine(_read(layer.weight), _column(layer.bias, layer.out_features, absent=0.0))
+        return Linear(_read(layer.weight), _column(layer.bias, layer.out_features, absent=0.0))
     if type(layer) is nn.BatchNorm1d and layer.running_var is not None:
         units = layer.num_features
         scale = (
@@ -133,7 +133,7 @@ def _read_layer(layer: nn.Module) -> Affine | nn.Module | None:
         shift = _column(layer.bias, units, absent=0.0) - scale * _column(
             layer.running_mean, units, absent=0.0
         )
-        return Affine(scale[:, 0].diag(), shift)
+        return Linear(scale[:, 0].diag(), shift)
     if type(layer) in ACROSS_UNITS and layer.dim in (1, -1, None):
         return type(layer)(dim=0)
     if type(layer) in ELEMENTWISE:

@@ -14,7 +14,7 @@ PASS_WORK = 6
 # An exact plan with a compiled kernel must save this much, or loading and compiling it would not pay.
 KERNEL_WORK = 3e9
 
-Progress = Callable[[int, int], None]
+OnJobs = Callable[[int, int], None]
 Map = Callable[..., Iterator[np.ndarray]]
 
 
@@ -39,7 +39,7 @@ def chunks(total: int, most: float) -> list[slice]:
     return [slice(total * index // count, total * (index + 1) // count) for index in range(count)]
 
 
-def carry_out(plan: Plan, rows: int, mapped: Map, on_progress: Progress | None) -> np.ndarray:
+def carry_out(plan: Plan, rows: int, mapped: Map, on_progress: OnJobs | None) -> np.ndarray:
     """Add up the jobs in their own order, so that the sum does not depend on the number of threads."""
 
     def solve(job: tuple[Any, ...]) -> np.ndarray:

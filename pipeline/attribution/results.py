@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..scaling import Scale
+from ..base.scaling import Scale
 
 
 @dataclass(frozen=True)

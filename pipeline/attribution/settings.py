@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from ..validation import Settings
+from ..base.settings import Settings
 
 Method = Literal["auto", "exact", "sampled"]
 

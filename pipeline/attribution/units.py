@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from .enumeration import table_plan
-from .mlp import ELEMENTWISE, Affine
+from .mlp import ELEMENTWISE, Linear
 from .plans import PASS_WORK, Plan, chunks
 from .problem import Problem
 
@@ -27,26 +27,26 @@ MOST_STEPS_PER_JOB = 2**16
 
 
 @dataclass(frozen=True)
-class Units:
+class HiddenLayer:
     """readout(activation(first(x))), in float64 on the CPU."""
 
     problem: Problem
-    first: Affine
+    first: Linear
     activation: nn.Module
-    readout: Affine
+    readout: Linear
 
     @staticmethod
-    def of(problem: Problem) -> "Units | None":
+    def of(problem: Problem) -> "HiddenLayer | None":
         match problem.mlp and (problem.mlp.first, *problem.mlp.rest):
-            case (Affine() as first, nn.Module() as activation, Affine() as readout):
+            case (Linear() as first, nn.Module() as activation, Linear() as readout):
                 pass
-            case (Affine() as first, nn.Module() as activation):  # such as logistic regression
-                readout = Affine(
+            case (Linear() as first, nn.Module() as activation):  # such as logistic regression
+                readout = Linear(
                     torch.eye(len(first.bias), dtype=torch.float64), torch.zeros_like(first.bias)
                 )
             case _:
                 return None
-        return Units(problem, first, activation, readout) if type(activation) in ELEMENTWISE else None
+        return HiddenLayer(problem, first, activation, readout) if type(activation) in ELEMENTWISE else None
 
     def __len__(self) -> int:
         return len(self.first.weight)
@@ -60,7 +60,7 @@ class Units:
         return self.problem.background.cpu().double()
 
 
-def linear_plan(problem: Problem, layer: Affine, *, interactions: bool) -> Plan:
+def linear_plan(problem: Problem, layer: Linear, *, interactions: bool) -> Plan:
     """A column's value is its weight times its distance from the background's mean."""
 
     def solve(part: slice) -> np.ndarray:
@@ -74,7 +74,7 @@ def linear_plan(problem: Problem, layer: Affine, *, interactions: bool) -> Plan:
 
 
 def pooled_plan(
-    units: Units,
+    units: HiddenLayer,
     fill_means: FillMeans,
     *,
     how: str,
@@ -109,7 +109,7 @@ def pooled_plan(
 
 
 def unit_plan(
-    units: Units, solve_games: SolveGames, *, how: str, game_work: float, interactions: bool
+    units: HiddenLayer, solve_games: SolveGames, *, how: str, game_work: float, interactions: bool
 ) -> Plan:
     """Solve one game for each unit, row and background row, at a mean cost of `game_work`."""
     problem, players = units.problem, units.problem.players

@@ -4,19 +4,21 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from . import fourier
-from .grid import Grid
+from ..modular.operations import all_pairs, waves
+from .fourier import Fourier
+from .pairs import NEURONS, PATTERN, Pairs
 from .results import Anatomy, HeadFit, Spectrum
 
 SHOWN_NEURONS = 4
 MAIN_ENERGY = 0.95
 
 
-def describe(grid: Grid, generator: torch.Generator) -> Anatomy:
-    p, W_E, W_L = grid.p, grid.model.embed.W_E[:-1], grid.model.W_L.T
-    attention = grid.read(lambda trace: trace.pattern[..., 0]).T.unflatten(1, (p, p))
-    neurons = grid.read(lambda trace: trace.neurons).T.unflatten(1, (p, p))
-    shares = torch.cat([variance_shares(some) for some in neurons.split(32)], dim=1)
+def describe(pairs: Pairs, generator: torch.Generator) -> Anatomy:
+    p, W_E, W_L = pairs.p, pairs.model.embed.W_E[:-1], pairs.model.W_L.T
+    fourier, grid = pairs.fourier, torch.from_numpy(all_pairs(p))
+    attention = pairs.read(PATTERN, grid)[:, :, -1, 0].T.unflatten(1, (p, p))
+    neurons = pairs.read(NEURONS, grid)[:, -1].T.unflatten(1, (p, p))
+    shares = torch.cat([variance_shares(fourier, some) for some in neurons.split(32)], dim=1)
     best = shares.amax(0)
     # The median among the neurons that vary, so that the picture is not chosen for its looks.
     typical = int(best.where(best > 0, torch.nan).nanmedian(0).indices)
@@ -26,7 +28,7 @@ def describe(grid: Grid, generator: torch.Generator) -> Anatomy:
         first_neurons=neurons[:SHOWN_NEURONS].clone().numpy(),
         embedding=spectrum(W_E),
         random_matrix=spectrum(torch.randn(W_E.shape, generator=generator) * W_E.std()),
-        embedding_waves=(fourier.basis(p).float() @ W_E).numpy(),
+        embedding_waves=fourier.transform(W_E).float().numpy(),
         embedding_shares=fourier.energy_shares(W_E).numpy(),
         W_L_shares=fourier.energy_shares(W_L).numpy(),
         W_L=spectrum(W_L - W_L.mean(0)),
@@ -43,7 +45,9 @@ def spectrum(matrix: Float[Tensor, "p n"]) -> Spectrum:
     return Spectrum(values.numpy(), components.numpy(), int((energy < MAIN_ENERGY * energy[-1]).sum()) + 1)
 
 
-def variance_shares(grids: Float[Tensor, "neuron p p"]) -> Float[Tensor, "frequency neuron"]:
+def variance_shares(
+    fourier: Fourier, grids: Float[Tensor, "neuron p p"]
+) -> Float[Tensor, "frequency neuron"]:
     """The share of each neuron's variance at one frequency: its waves in a, in b, and their products."""
     centred = grids - grids.mean((1, 2), keepdim=True)
     energy = fourier.transform_2d(centred).square().permute(1, 2, 0)  # (wave in a, wave in b, neuron)
@@ -57,7 +61,7 @@ def fit_head(to_a: Float[Tensor, "p p"]) -> HeadFit:
     p, offset = len(to_a), to_a.double() - 0.5
     # Over the whole grid, the terms wave(a) − wave(b) are orthogonal, so each is fitted alone.
     by_token = offset.sum(1) - offset.sum(0)
-    terms = torch.stack(fourier.waves(range(1, p // 2 + 1), p))  # (cos and sin, p, frequency)
+    terms = torch.from_numpy(waves(range(1, p // 2 + 1), p))  # (cos and sin, p, frequency)
     overlaps, sizes = by_token @ terms, 2 * p * terms.square().sum(1)
     coefficients = (overlaps / sizes).nan_to_num()
     gain, best = (coefficients * overlaps).sum(0).max(0)

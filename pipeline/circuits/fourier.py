@@ -1,62 +1,47 @@
-"""Waves modulo p, at w_k = 2πk/p for k = 1 … ⌊p/2⌋. For even p, the last has a cosine and no sine."""
+"""Signals over an operation's elements, taken apart by the frequencies of its basis."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import torch
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float
 from torch import Tensor
 
-
-def waves(frequencies: Sequence[int], p: int) -> tuple[Float[Tensor, "p k"], Float[Tensor, "p k"]]:
-    """cos(w_k x) and sin(w_k x) for x = 0 … p − 1."""
-    k = torch.tensor(frequencies, dtype=torch.float64)
-    angles = torch.outer(torch.arange(p, dtype=torch.float64), k) * (2 * torch.pi / p)
-    return angles.cos(), angles.sin() * (2 * k != p)
+from ..modular.operations import Basis
 
 
-@cache
-def basis(p: int) -> Float[Tensor, "wave p"]:
-    """Orthonormal rows: the constant, cos 1, sin 1, cos 2, sin 2, …"""
-    pairs = torch.stack(waves(range(1, p // 2 + 1), p), dim=2).flatten(1)
-    rows = torch.cat([torch.ones(p, 1), pairs], dim=1).T[:p]
-    return rows / rows.norm(dim=1, keepdim=True)
+class Fourier:
+    def __init__(self, basis: Basis) -> None:
+        self.rows, self.frequency_of_rows = map(torch.from_numpy, (basis.rows, basis.frequency_of_rows))
+        self.frequencies = basis.frequencies
 
+    def rows_at(self, frequencies: Sequence[int]) -> Bool[Tensor, " wave"]:
+        return torch.isin(self.frequency_of_rows, torch.tensor(frequencies, dtype=torch.int64))
 
-def frequency_of_waves(p: int) -> Int[Tensor, " wave"]:
-    return (torch.arange(p) + 1) // 2
+    def transform(self, signal: Float[Tensor, "p n"]) -> Float[Tensor, "wave n"]:
+        return self.rows @ signal.double()
 
+    def transform_2d(self, grids: Float[Tensor, "*batch p p"]) -> Float[Tensor, "*batch wave wave"]:
+        rows = self.rows.to(grids.dtype)
+        return rows @ grids @ rows.T
 
-def at_frequencies(frequencies: Sequence[int], p: int) -> Bool[Tensor, " wave"]:
-    """Which rows of the basis have these frequencies. Frequency 0 is the constant."""
-    return torch.isin(frequency_of_waves(p), torch.tensor(frequencies, dtype=torch.int64))
+    def keep(self, signal: Float[Tensor, "p n"], frequencies: Sequence[int]) -> Float[Tensor, "p n"]:
+        rows = self.rows[self.rows_at(frequencies)]
+        return rows.T @ (rows @ signal.double())
 
+    def sum_by_frequency(self, per_wave: Float[Tensor, "wave *rest"]) -> Float[Tensor, "frequency *rest"]:
+        """Without the constant."""
+        totals = per_wave.new_zeros(len(self.frequencies) + 1, *per_wave.shape[1:])
+        return totals.index_add(0, self.frequency_of_rows, per_wave)[1:]
 
-def keep(signal: Float[Tensor, "p n"], frequencies: Sequence[int]) -> Float[Tensor, "p n"]:
-    rows = basis(len(signal))[at_frequencies(frequencies, len(signal))]
-    return rows.T @ (rows @ signal.double())
+    def energy_shares(self, signal: Float[Tensor, "p n"]) -> Float[Tensor, " frequency"]:
+        """Each frequency's share of the non-constant energy."""
+        energy = self.sum_by_frequency(self.transform(signal).square().sum(1))
+        return (energy / energy.sum()).nan_to_num()
 
-
-def sum_by_frequency(per_wave: Float[Tensor, "wave *rest"]) -> Float[Tensor, "frequency *rest"]:
-    """Add each cosine's entry to its sine's, and drop the constant's."""
-    p = len(per_wave)
-    totals = per_wave.new_zeros(p // 2 + 1, *per_wave.shape[1:])
-    return totals.index_add(0, frequency_of_waves(p), per_wave)[1:]
-
-
-def energy_shares(signal: Float[Tensor, "p n"]) -> Float[Tensor, " frequency"]:
-    """Each frequency's share of the non-constant energy."""
-    energy = sum_by_frequency((basis(len(signal)) @ signal.double()).square().sum(1))
-    return (energy / energy.sum()).nan_to_num()
-
-
-def strong_frequencies(signal: Float[Tensor, "p n"], *, min_share: float) -> list[int]:
-    return [k for k, share in enumerate(energy_shares(signal).tolist(), start=1) if share > min_share]
-
-
-def transform_2d(grids: Float[Tensor, "*batch p p"]) -> Float[Tensor, "*batch wave wave"]:
-    rows = basis(grids.shape[-1]).to(grids.dtype)
-    return rows @ grids @ rows.T
+    def strong_frequencies(self, signal: Float[Tensor, "p n"], *, min_share: float) -> list[int]:
+        return [
+            k for k, share in enumerate(self.energy_shares(signal).tolist(), start=1) if share > min_share
+        ]
 
 
 def gini(values: Float[Tensor, " n"]) -> float:

@@ -1,44 +1,45 @@
-"""Swap parts for their hand-coded twins, and measure each hybrid against the original."""
+"""Swap parts for hand-coded ones, and measure each hybrid against the original."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
+from jaxtyping import Int
+from torch import Tensor
 
 from ..modular.checkpoints import Checkpoint
+from ..modular.hooks import Cache
 from ..modular.transformer import Transformer
-from .grid import Grid, Logits
+from .hand_coded import HAND_CODED, Formula, HandCoded, HandCodedEmbedding
+from .pairs import Logits, Pairs
 from .results import Circuit, Hybrid, HybridComparison
 from .settings import PARTS, Hybrids, Part
-from .twins import TWINS, FormulaTwin, Twin
-
-Seconds = dict[str, float]
 
 
 def compare_hybrids(
     checkpoint: Checkpoint, circuit: Circuit | None, settings: Hybrids, *, control_seed: int
-) -> tuple[HybridComparison, Seconds]:
+) -> tuple[HybridComparison, dict[str, float]]:
     """Each single swap, each chosen combination, and everything; and how long each takes on all pairs."""
-    model, grid = checkpoint.model, Grid(checkpoint.model, checkpoint.is_training)
-    if circuit is None:
+    model, pairs = checkpoint.model, Pairs(checkpoint)
+    if circuit is None or checkpoint.operation != "add":
         return HybridComparison(_learned_numbers(model, []), [], {}), {}
-    tokens = grid.tokens if grid.is_training is None else grid.tokens[grid.is_training]
+    tokens = pairs.tokens if pairs.is_training is None else pairs.tokens[pairs.is_training]
     key, own = circuit.key_frequencies, circuit.embedding_frequencies
     # Before the MLP the network also uses harmonics, and some pairs go wrong without them.
-    twins = {
+    swaps = {
         part: kind.fit(model, tokens, own if part in ("embedding", "attention") else key)
-        for part, kind in TWINS.items()
+        for part, kind in HAND_CODED.items()
     }
-    formula = FormulaTwin.fit(model, tokens, key)
-    wrong = wrong_frequencies(circuit, grid.p, control_seed)
+    formula = Formula.fit(model, tokens, key)
+    wrong = wrong_frequencies(circuit, pairs.p, control_seed)
 
-    grid.logits, original_seconds = _timed_run(grid, [])
+    pairs.logits, original_seconds = _timed_run(pairs, [])
     hybrids, seconds = [], {"original": original_seconds}
     wanted = [*([part] for part in PARTS), *settings.combinations, PARTS]
     for parts in dict.fromkeys(tuple(part for part in PARTS if part in chosen) for chosen in wanted):
         hybrid, taken = _measure(
-            grid, parts, [formula] if parts == PARTS else [twins[x] for x in parts], wrong
+            pairs, parts, [formula] if parts == PARTS else [swaps[x] for x in parts], wrong
         )
         hybrids.append(hybrid)
         seconds[hybrid.name] = taken
@@ -55,34 +56,41 @@ def wrong_frequencies(circuit: Circuit, p: int, seed: int) -> dict[int, int]:
 
 
 def _measure(
-    grid: Grid, parts: Sequence[Part], twins: Sequence[Twin], wrong: dict[int, int]
+    pairs: Pairs, parts: Sequence[Part], swaps: Sequence[HandCoded], wrong: dict[int, int]
 ) -> tuple[Hybrid, float]:
     # The coefficients stay as fitted: refitting would set them to zero, and break anything.
-    detuned, _ = _timed_run(grid, [replace(x, frequencies=[wrong[k] for k in x.frequencies]) for x in twins])
-    logits, seconds = _timed_run(grid, twins)
-    scale = (grid.energy(grid.logits.__getitem__) / grid.energy(logits.__getitem__)) ** 0.5
+    detuned, _ = _timed_run(pairs, [replace(x, frequencies=[wrong[k] for k in x.frequencies]) for x in swaps])
+    logits, seconds = _timed_run(pairs, swaps)
+    scale = (pairs.energy(pairs.logits.__getitem__) / pairs.energy(logits.__getitem__)) ** 0.5
     hybrid = Hybrid(
         parts=list(parts),
-        score=grid.score(logits),
-        loss_at_original_norm=grid.score(logits * scale).loss,
-        variance_explained=grid.variance_explained(logits.__getitem__),
-        learned_numbers=_learned_numbers(grid.model, twins),
-        fitted_numbers=sum(twin.coefficients.numel() for twin in twins),
-        wrong_frequencies=grid.score(detuned),
-        wrong_variance_explained=grid.variance_explained(detuned.__getitem__),
+        score=pairs.score(logits),
+        loss_at_original_norm=pairs.score(logits * scale).loss,
+        variance_explained=pairs.variance_explained(logits.__getitem__),
+        learned_numbers=_learned_numbers(pairs.model, swaps),
+        fitted_numbers=sum(swap.coefficients.numel() for swap in swaps),
+        wrong_frequencies=pairs.score(detuned),
+        wrong_variance_explained=pairs.variance_explained(detuned.__getitem__),
     )
     return hybrid, seconds
 
 
-def _timed_run(grid: Grid, twins: Sequence[Twin]) -> tuple[Logits, float]:
+def _timed_run(pairs: Pairs, swaps: Sequence[HandCoded]) -> tuple[Logits, float]:
     start = time.perf_counter()
-    logits = grid.run({twin.activation: twin for twin in twins})
+    logits = pairs.gather(lambda rows: _run(pairs.model, swaps, pairs.tokens[rows]))
     return logits, time.perf_counter() - start
 
 
-def _learned_numbers(model: Transformer, twins: Sequence[Twin]) -> int:
+def _run(model: Transformer, swaps: Sequence[HandCoded], tokens: Int[Tensor, "pair 3"]) -> Logits:
+    match swaps:
+        case [Formula() as formula]:
+            return formula(Cache(tokens))
+    return model.run_with_cache(tokens, replace={swap.activation: swap for swap in swaps})[0]
+
+
+def _learned_numbers(model: Transformer, swaps: Sequence[HandCoded]) -> int:
     """How many of the network's own numbers are still in use. A bias that is all zeros was never learned."""
-    gone = [piece for twin in twins for piece in twin.replaces]
+    gone = [piece for swap in swaps for piece in swap.replaces]
     left = (x for name, x in model.named_parameters() if x.any() and not any(piece in name for piece in gone))
-    keeps_equals = any(twin.activation == "embedding" for twin in twins)
+    keeps_equals = any(isinstance(swap, HandCodedEmbedding) for swap in swaps)
     return sum(x.numel() for x in left) + keeps_equals * model.shape.d_model

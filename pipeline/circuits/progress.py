@@ -9,29 +9,27 @@ import numpy as np
 from ..modular.checkpoints import Checkpoint
 from ..modular.folding import logits_in_batches
 from ..modular.history import History
-from ..modular.task import cross_entropy
-from . import fourier
-from .ablations import excluded_logits, mean_by_sum, restricted
-from .grid import Grid
+from ..modular.loss import cross_entropy
+from .ablations import excluded_logits, mean_by_answer, restricted_score
+from .fourier import gini
+from .pairs import Pairs
 from .results import Phases, Progress
 
 SETTLED_NORM = 0.05
 
 
-def measure_progress(
-    snapshots: Iterable[tuple[int, Checkpoint]], history: History, key: Sequence[int]
-) -> Progress:
+def measure_progress(snapshots: Iterable[Checkpoint], history: History, key: Sequence[int]) -> Progress:
     """`key` holds the final model's frequencies; without any, the two losses are left out."""
     measures: dict[str, list[float]] = defaultdict(list)
     shares = []
-    for epoch, snapshot in snapshots:
-        model = snapshot.model
-        measures["epoch"].append(epoch)
+    for snapshot in snapshots:
+        model, pairs = snapshot.model, Pairs(snapshot)
+        measures["epoch"].append(snapshot.epoch or 0)
         for name, matrix in ("gini_W_E", model.embed.W_E[:-1]), ("gini_W_L", model.W_L.T):
-            measures[name].append(fourier.gini((fourier.basis(model.modulus) @ matrix.double()).norm(dim=1)))
-        shares.append(fourier.energy_shares(model.W_L.T).numpy())
+            measures[name].append(gini(pairs.fourier.transform(matrix).norm(dim=1)))
+        shares.append(pairs.fourier.energy_shares(model.W_L.T).numpy())
         if key:
-            for name, loss in _losses(Grid(model, snapshot.is_training), key).items():
+            for name, loss in _losses(pairs, key).items():
                 measures[name].append(loss)
     phases = (
         find_phases(measures["epoch"], measures["excluded_loss"], history, model.modulus) if key else None
@@ -39,13 +37,13 @@ def measure_progress(
     return Progress(dict(measures), np.stack(shares), phases)
 
 
-def _losses(grid: Grid, key: Sequence[int]) -> dict[str, float]:
-    logits = logits_in_batches(grid.model, grid.tokens)
-    by_sum = mean_by_sum(grid, logits)
-    excluded = excluded_logits(grid, logits, by_sum, key)[grid.is_training]
+def _losses(pairs: Pairs, key: Sequence[int]) -> dict[str, float]:
+    logits = logits_in_batches(pairs.model, pairs.tokens)
+    by_answer = mean_by_answer(pairs, logits)
+    excluded = excluded_logits(pairs, logits, by_answer, key)[pairs.is_training]
     return {
-        "restricted_loss": grid.score_by_sum(restricted(by_sum, key)).loss,
-        "excluded_loss": cross_entropy(excluded, grid.labels[grid.is_training]).mean().item(),
+        "restricted_loss": restricted_score(pairs, by_answer, key).loss,
+        "excluded_loss": cross_entropy(excluded, pairs.labels[pairs.is_training]).mean().item(),
     }
 
 

@@ -95,8 +95,9 @@ class Circuit:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Dissection:
     modulus: int
+    operation: str
     layout: str
     activation: str
     tried_activations: dict[str, float]  # with their losses, if the file does not record its own
@@ -104,6 +105,10 @@ class Findings:
     original: Score
     anatomy: Anatomy
     circuit: Circuit | None
+
+    @property
+    def key_frequencies(self) -> list[int]:
+        return self.circuit.key_frequencies if self.circuit else []
 
 
 @dataclass(frozen=True)
@@ -140,7 +145,7 @@ class Hybrid:
 
 @dataclass(frozen=True)
 class HybridComparison:
-    """Empty when the model has no circuit to hand-code."""
+    """Empty when the model has no circuit to hand-code, or an operation other than addition."""
 
     original_numbers: int
     hybrids: list[Hybrid]

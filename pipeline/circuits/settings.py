@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from ..validation import Seed, Settings
+from ..base.settings import Seed, Settings
 
 Part = Literal["embedding", "attention", "mlp", "unembedding"]
 PARTS: tuple[Part, ...] = get_args(Part)

@@ -48,7 +48,8 @@ def parse(words: list[str]) -> tuple[str, dict[str, Any]]:
     inspect.add_argument(
         "file", metavar="CHECKPOINT", help="in glassnet's, TransformerLens's or Nanda's layout"
     )
-    for command in explain, inspect:
+    for command, kind in (explain, "table"), (inspect, "checkpoint"):
+        command.set_defaults(kind=kind)
         command.add_argument("--out", metavar="DIR", type=Path, help="default: glassnet-NAME, after the file")
         command.add_argument("overrides", metavar="key=value", nargs="*", default=[], help=SETTING)
 

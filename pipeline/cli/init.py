@@ -5,9 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from ..errors import GlassnetError
-from ..files import whole_file
-from ..workspace import LIBRARY, SHIPPED, WORKSPACE, source_files
+from ..base.errors import GlassnetError
+from ..base.files import files_under, whole_file
+from ..base.workspace import LIBRARY, SHIPPED, WORKSPACE
 
 # `dvc exp` commits, and so needs a name. The include lets one that the user sets later win over it.
 STAND_IN = """\
@@ -22,9 +22,9 @@ STAND_IN = """\
 def run(folder: Path) -> None:
     if shutil.which("git") is None:
         raise GlassnetError("DVC needs git, which is not installed")
-    shipped = [file for name in WORKSPACE for file in source_files(SHIPPED / name)]
+    shipped = [file for name in WORKSPACE for file in files_under(SHIPPED / name)]
     sources = {file.relative_to(SHIPPED): file for file in shipped}
-    sources |= {"pipeline" / x.relative_to(LIBRARY): x for x in source_files(LIBRARY) if x not in shipped}
+    sources |= {"pipeline" / x.relative_to(LIBRARY): x for x in files_under(LIBRARY) if x not in shipped}
     for name, source in sources.items():
         place = folder / name
         if place.is_symlink() or (place.exists() and place.read_bytes() != source.read_bytes()):

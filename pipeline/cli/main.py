@@ -4,10 +4,8 @@ import os
 import sys
 from importlib import import_module
 
-from ..errors import plain_messages
-from ..program import start_program
-from ..tracking.offline import stay_offline
-from ..workspace import LIBRARY, find_workspace
+from ..base.process import plain_messages, start_program, stay_offline
+from ..base.workspace import LIBRARY, find_workspace
 from .arguments import parse
 
 
@@ -23,4 +21,4 @@ def main() -> None:
         import_module("pipeline.cli.main").main()
         return
     with plain_messages():
-        import_module(f".{command}", __package__).run(**arguments)
+        import_module(".single_study" if "kind" in arguments else f".{command}", __package__).run(**arguments)

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..errors import GlassnetError
-from ..files import digest_files, files_under, read_json, write_json
+from ..base.errors import GlassnetError
+from ..base.files import digest_files, files_under, read_json, write_json
+from ..reporting.record import RECORD, SUMMARY
+from ..reporting.report import PAGE
 
 MANIFEST, LOCK = ".glassnet-files.json", "glassnet.lock"
-# Where glassnet writes. Folders below these are the user's.
-PLACES = ["report.html", "summary.json", "story.json", "record.json", "figures/[!.]*", "downloads/[!.]*"]
+# Where glassnet writes, or release 0.1.0 did. Folders below these are the user's.
+WRITTEN = [PAGE, SUMMARY, RECORD, "story.json", "figures/[!.]*", "downloads/[!.]*"]
 
 Manifest = list[tuple[str, str]]  # each file's path inside the folder, and its digest
 
@@ -67,7 +69,7 @@ def _own_files(out: Path) -> Manifest:
     written = []
     with suppress(FileNotFoundError, ValueError):
         written = read_json(out / MANIFEST)
-    found = _listed([file for place in PLACES for file in out.glob(place) if file.is_file()], out)
+    found = _listed([file for place in WRITTEN for file in out.glob(place) if file.is_file()], out)
     names = [Path(name).name for name, _ in found]
     for name, digest in found:
         # Release 0.1.0 listed bare digests, which cannot tell a file from its copy in another place.

@@ -1,29 +1,25 @@
-"""Run every step of one study on a user's file, and leave a report in a folder."""
+"""glassnet explain and glassnet inspect: run every step of one study on a user's file, into a folder."""
 
 import re
 import shutil
 import textwrap
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from ..base.errors import GlassnetError
 from ..configuration.compose import compose
-from ..configuration.keys import short_name
-from ..configuration.overrides import parse_overrides
-from ..configuration.schema import Kind
-from ..errors import GlassnetError
-from ..files import unchanged
-from ..reporting.page import REPORT, write_story_page
-from ..reporting.story import Story
-from ..studies import steps
+from ..configuration.keys import parse_overrides, short_name
+from ..reporting.report import PAGE, write_report_page
+from ..studies.kinds import compute, run_step
 from ..studies.study import Study
-from ..tracking.catalogue import remember
-from ..tracking.publish import publish
+from ..tracking.monitor import LiveMonitor
+from ..tracking.publish import publish, remember
 from ..tracking.store import open_store
 from .output_folder import replacing
 
 
-def run_single_study(kind: Kind, options: dict[str, Any], overrides: list[str], out: Path | None) -> None:
+def run(kind: str, out: Path | None, overrides: list[str], **given: Any) -> None:
+    options = {name: value for name, value in given.items() if value is not None}
     file, changes = Path(options["file"]), parse_overrides(overrides)
     for name in options.keys() & map(short_name, changes):
         raise GlassnetError(f"{name} is given twice, once as {name}=…; keep one")
@@ -33,16 +29,14 @@ def run_single_study(kind: Kind, options: dict[str, Any], overrides: list[str], 
     out = out or Path("glassnet-" + re.sub(r"\W+", "-", file.stem).strip("-")[:60])
 
     with replacing(out) as draft:
-        study = Study.in_folder(file.name, settings, draft)
-        with unchanged(file) if kind == "checkpoint" else nullcontext():  # two of its steps read it
-            steps.compute(study)
-        steps.present(study)
-        story = Story.load(study.story)
-        write_story_page(draft / REPORT, story, study.figures)
+        study = Study.in_folder(file.name, settings, draft, monitor=LiveMonitor())
+        compute(study)
+        report = run_step(study, "present")
+        write_report_page(draft / PAGE, report, study.figures)
         shutil.rmtree(study.results)  # it holds a copy of the user's table
-    for finding in story.findings:
+    for finding in report.findings:
         print(textwrap.fill(finding, 100), end="\n\n")
-    print(f"The report is {out / REPORT}", flush=True)
+    print(f"The report is {out / PAGE}", flush=True)
     remember(out)
     with open_store() as client:
         publish(client, out)

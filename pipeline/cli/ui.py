@@ -5,15 +5,14 @@ import shutil
 import socket
 from typing import TYPE_CHECKING
 
-from ..errors import GlassnetError
-from ..studies.study import pipeline_studies
-from ..sweeps.tracking import publish_sweeps
-from ..tracking.catalogue import remembered
-from ..tracking.publish import publish
-from ..tracking.record import Record
+from ..base.errors import GlassnetError
+from ..base.workspace import home
+from ..configuration.params import pipeline_studies
+from ..reporting.record import Record
+from ..sweeps.sweep import publish_sweeps
+from ..tracking.publish import publish, remembered
 from ..tracking.runs import close_abandoned_runs
 from ..tracking.store import artifact_root, local_uri, open_store, store_name, team_uri
-from ..workspace import home
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -65,7 +64,7 @@ def _check_free(port: int) -> None:
 def _publish_everything(client: "MlflowClient") -> None:
     for experiment in client.search_experiments():
         close_abandoned_runs(client, experiment.experiment_id)
-    for folder in [*(study.story for study in pipeline_studies(home())), *remembered()]:
+    for folder in [*(study.report for study in pipeline_studies(home())), *remembered()]:
         if Record.is_in(folder):
             publish(client, folder)
     publish_sweeps(client)

@@ -1,6 +1,7 @@
 """Compose one study's settings: Hydra's groups, then the preset, then the user's own values."""
 
 import copy
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -16,34 +17,39 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import ValidationError
 
-from ..errors import GlassnetError, suggestion
-from ..workspace import SHIPPED, find_workspace
+from ..base.errors import GlassnetError, suggestion
+from ..base.settings import Settings
+from ..base.workspace import SHIPPED, find_workspace
+from ..studies.kinds import KINDS
 from .keys import Keys, short_name
-from .schema import SCHEMAS, Kind
 
 
 def conf_folder() -> Path:
     return (find_workspace() or SHIPPED) / "conf"
 
 
-def compose(kind: Kind, *layers: Mapping[str, Any], conf: Path | None = None) -> dict[str, Any]:
+def compose(
+    kind: str, *layers: Mapping[str, Any], conf: Path | None = None, schema: type[Settings] | None = None
+) -> dict[str, Any]:
     """A study's validated settings, as plain values. A later layer wins over an earlier one.
 
     `kind` and `changes` (the user's values, by short name) are added for whoever runs the study.
+    `schema` picks a part of the settings, and leaves the rest unchecked.
     """
-    keys = Keys(SCHEMAS[kind])
+    schema = schema or KINDS[kind].settings
+    keys = Keys(KINDS[kind].settings)
     given: dict[str, Any] = {}
     for layer in layers:
         given |= keys.resolve(layer)
     choices = tuple((group, str(given[group])) for group in keys.choices if group in given)
     groups = copy.deepcopy(_hydra_groups(conf or conf_folder(), choices))
-    values = {name: groups[name] for name in SCHEMAS[kind].model_fields if name in groups}
+    values = {name: groups[name] for name in KINDS[kind].settings.model_fields if name in groups}
     # Merged as plain values, outside OmegaConf, so that a column named ${oc.env:HOME} stays that.
     for name in given.keys() - keys.choices:
         group, _, setting = name.rpartition(".")
         (values[group] if group else values)[setting] = given[name]
     try:
-        settings = SCHEMAS[kind].model_validate(values).model_dump(mode="json")
+        settings = schema.of(values).model_dump(mode="json")
     except ValidationError as error:
         raise GlassnetError("; ".join(_describe(problem, keys) for problem in error.errors())) from None
     if "network.hidden" in given and any(settings["network"][x] is not None for x in ("depth", "width")):
@@ -74,7 +80,7 @@ def _hydra_groups(conf: Path, choices: tuple[tuple[str, str], ...]) -> Any:
         groups = OmegaConf.to_container(config, resolve=True)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise GlassnetError(f"cannot read {conf}: {error}") from None
-    known = [name for schema in SCHEMAS.values() for name in schema.model_fields]
+    known = [name for kind in KINDS.values() for name in kind.settings.model_fields]
     for name in map(str, config):
         if name not in known:
             raise GlassnetError(f'conf/ names the unknown group "{name}"; {suggestion(name, known)}')
@@ -95,4 +101,5 @@ def _describe(problem: Mapping[str, Any], keys: Keys) -> str:
         return f"{name} is not set"
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
-    return f"{name} cannot be {problem['input']!r}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
+    typed = problem["input"] if re.fullmatch(r"[-+.\de]+", str(problem["input"])) else repr(problem["input"])
+    return f"{name} cannot be {typed}: {problem['msg'][0].lower()}{problem['msg'][1:]}"

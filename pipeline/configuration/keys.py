@@ -1,10 +1,12 @@
-"""What a key that a user typed refers to."""
+"""What the keys and values that a user typed refer to."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
-from ..errors import GlassnetError, suggestion
-from ..validation import Settings, flattened
+from ruamel.yaml import YAML, YAMLError
+
+from ..base.errors import GlassnetError, suggestion
+from ..base.settings import Settings, flattened
 
 
 class Keys:
@@ -45,3 +47,34 @@ class Keys:
 
 def short_name(key: str) -> str:
     return key.rpartition(".")[2]
+
+
+def split_arguments(arguments: Iterable[str]) -> dict[str, str]:
+    texts = {}
+    for argument in arguments:
+        key, equals, text = argument.partition("=")
+        key = key.lstrip("+")  # Hydra's mark for a key that the file does not list
+        if not (key and equals):
+            raise GlassnetError(f'"{argument}" is not of the form key=value')
+        if key in texts:
+            raise GlassnetError(f"{key} is given twice; keep one")
+        texts[key] = text
+    return texts
+
+
+def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
+    return {key: parse_value(text) for key, text in split_arguments(arguments).items()}
+
+
+def parse_value(text: str) -> Any:
+    """Text, a list of texts, or None. The schema makes numbers of them, so a column named 007 stays 007."""
+    if text == "null":
+        return None
+    if not text.startswith(("[", '"', "'")):
+        return text
+    try:
+        return YAML(typ="base", pure=True).load(text)
+    except YAMLError:
+        raise GlassnetError(
+            f"cannot read {text}; close its brackets, and quote items with signs in them"
+        ) from None

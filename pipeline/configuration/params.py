@@ -1,6 +1,8 @@
-"""The studies that params.yaml lists."""
+"""The studies that params.yaml lists, and the files that hand them to the stages."""
 
 import re
+import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,20 +10,25 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from ..errors import GlassnetError, suggestion
-from ..validation import Seed
+from ..base.errors import GlassnetError, suggestion
+from ..base.files import digest, read_json, write_json
+from ..base.fingerprint import fingerprint, syntax_digest
+from ..base.settings import Seed
+from ..reporting.record import RECORD
+from ..studies.kinds import KINDS, kind_of
+from ..studies.study import PLACES, SETTINGS, Study
 from .compose import compose
-from .schema import Kind
+from .keys import Keys
 
+LISTING = SETTINGS / "studies.json"
 SHARED = ("preset", "device")
-SECTIONS: dict[str, Kind] = {"tables": "table", "classifiers": "classifier"}
 # A name becomes a folder, a DVC stage and a word of a shell command.
 NAME = re.compile(r"(?!(modular|flats|studies)$|modular-)[a-z][a-z0-9_-]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Entry:
-    kind: Kind
+    kind: str
     values: dict[str, Any]
 
 
@@ -53,16 +60,17 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def read_params(path: Path) -> Params:
-    params, known = read_yaml(path), [*SHARED, "modular", *SECTIONS]
+    sections = {kind.section: name for name, kind in KINDS.items() if kind.section}
+    params, known = read_yaml(path), [*SHARED, "modular", *sections]
     for key in params.keys() - known:
         raise GlassnetError(f'params.yaml has the unknown key "{key}"; {suggestion(str(key), known)}')
     modular = dict(_mapping(params.get("modular"), "modular"))
     seeds = _seeds(modular.pop("seeds", None))
     if "seed" in modular:
         raise GlassnetError("modular has a list of seeds; set modular.seeds in place of modular.seed")
-    listed: dict[str, tuple[Kind, Any]] = {"modular": ("modular", modular)}
-    for section, kind in SECTIONS.items():
-        for name, values in _mapping(params.get(section), section).items():
+    listed: dict[str, tuple[str, Any]] = {"modular": ("modular", modular)}
+    for section, kind in sections.items():
+        for name, values in _mapping(params.get(section, {}), section).items():
             if not NAME.fullmatch(str(name)) or str(name).casefold() in map(str.casefold, listed):
                 raise GlassnetError(
                     f'a study cannot be named "{name}"; use a new name of letters, digits, _ and -'
@@ -71,8 +79,13 @@ def read_params(path: Path) -> Params:
     for name, (_, values) in listed.items():
         for key in values.keys() & SHARED:  # it would shadow `dvc exp run -S device=...`
             raise GlassnetError(f"study {name} sets {key}, which is set once, at the top of params.yaml")
-    shared = {key: params.get(key) for key in SHARED}
-    return Params({name: Entry(kind, shared | values) for name, (kind, values) in listed.items()}, seeds)
+
+    def shared(kind: str) -> dict[str, Any]:
+        return {key: params.get(key) for key in SHARED if key in Keys(KINDS[kind].settings).full_names}
+
+    return Params(
+        {name: Entry(kind, shared(kind) | values) for name, (kind, values) in listed.items()}, seeds
+    )
 
 
 def _mapping(value: Any, name: str) -> dict[str, Any]:
@@ -89,3 +102,35 @@ def _seeds(value: Any) -> list[int]:
     if len(set(seeds)) < len(seeds):
         raise GlassnetError(f"modular.seeds repeats a seed: {seeds}")
     return seeds
+
+
+def write_settings(studies: dict[str, dict[str, Any]], stages: Path) -> None:
+    """With the fingerprints of the code, which the stages track like any other setting."""
+    runner, code = syntax_digest(stages / "step.py"), {}
+    for name, settings in studies.items():
+        if (kind := settings["kind"]) not in code:
+            code[kind] = {step: digest([own, runner]) for step, own in KINDS[kind].fingerprints().items()}
+        write_json(SETTINGS / f"{name}.json", settings | {"code": code[kind]})
+    shared = {
+        stage: fingerprint(stages / f"{stage}.py") for stage in ("body_fat", "flats", "report", "track")
+    }
+    write_json(LISTING, {"studies": list(studies), "code": shared})
+
+
+def pipeline_studies(root: Path = Path()) -> list[Study]:
+    """Those that params.yaml listed when the pipeline was last configured, in its order."""
+    names = read_json(root / LISTING)["studies"] if (root / LISTING).exists() else []
+    return [Study.in_pipeline(name, root) for name in names]
+
+
+def remove_leftovers(studies: Sequence[Study]) -> None:
+    """Delete the outputs that no study writes any more. They may hold a table's rows."""
+    own = {study.name: kind_of(study).steps.values() for study in studies}
+    written = {folder for kind in KINDS.values() for folder in kind.steps.values()}
+    results = {x.parent for x in Path(PLACES[0]).glob("*/*/*.safetensors") if x.parent.name in written}
+    for folder in [*results, *Path(PLACES[1]).glob(f"*/{RECORD}")]:
+        if (name := folder.parent.name) not in own:
+            for place in PLACES:
+                shutil.rmtree(Path(place, name), ignore_errors=True)
+        elif folder.is_dir() and folder.name not in own[name]:
+            shutil.rmtree(folder)

@@ -5,6 +5,7 @@ to the ReLU is then linear in the attention weights: for each pair, a constant p
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -29,7 +30,7 @@ class Tables(NamedTuple):
 
 
 def fold(model: Transformer, product: Callable[[Tensor, Tensor], Tensor] = torch.matmul) -> Tables:
-    """Fold a model whose biases are zero. `product` does the three large multiplications."""
+    """For a model that `can_fold`. `product` does the three large multiplications."""
     p, shape, attn, mlp = model.modulus, model.shape, model.attn, model.mlp
     numbers, equals_token = model.embed.W_E.split([p, 1])
     positions, equals_position = model.pos_embed.W_pos.split([2, 1])
@@ -60,9 +61,16 @@ def folded_logits(tables: Tables, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor
     return torch.addmm(direct, neurons.relu(), tables.W_L)[:, :p]
 
 
+def can_fold(model: Transformer) -> bool:
+    biases = (x for name, x in model.named_parameters() if ".b_" in name)
+    return (model.shape.layers, model.shape.activation) == (1, "relu") and not any(x.any() for x in biases)
+
+
+def quickest_form(model: Transformer) -> Callable[[Tensor], Tensor]:
+    """A function that gives what `model` gives as it now stands. Folded, it costs about a third."""
+    return partial(folded_logits, fold(model)) if can_fold(model) else model
+
+
 @torch.no_grad()
 def logits_in_batches(model: Transformer, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:
-    """What `model(tokens)` gives if the biases are zero, at about a third of the cost."""
-    tables = fold(model)
-    batch = 16_384 if tokens.is_cuda else 1024
-    return torch.cat([folded_logits(tables, part) for part in tokens.split(batch)])
+    return torch.cat([*map(quickest_form(model), tokens.split(16_384 if tokens.is_cuda else 1024))])

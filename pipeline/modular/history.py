@@ -1,9 +1,16 @@
-"""A run's curves, and the milestones that can be read from them."""
+"""A run's curves, the milestones that can be read from them, and the epochs whose weights are kept."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
+from .settings import Training
+
 GROKKED_ACCURACY = 0.99
+ADDS = 0.5  # the share of pairs that must be right, for a loss to say anything about a model's activation
+
+SNAPSHOTS = "snapshots"  # their folder
+MAX_SNAPSHOTS = 96
+MAX_TOTAL_BYTES = 95_000_000
 
 
 @dataclass
@@ -47,3 +54,18 @@ class History:
             return False
         norms = self.weight_norm[start:]
         return min(self.test_accuracy[start:]) == 1 and max(norms) <= (1 + tolerance) * min(norms)
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    history: History
+    key: str  # under which MLflow may already have its curves
+
+
+def snapshot_epochs(training: Training, *, bytes_each: int) -> set[int]:
+    """Spaced quadratically, because most runs stop early and the first epochs change most.
+
+    The last epoch is kept as well, whichever it turns out to be.
+    """
+    count, every = min(MAX_SNAPSHOTS, MAX_TOTAL_BYTES // bytes_each - 1), training.evaluate_every
+    return {every * round(training.epochs * (index / count) ** 2 / every) for index in range(count)}

@@ -1,6 +1,7 @@
 """The per-pair work of the folded step on the CPU: forward, loss and backward, a block of pairs at a time.
 
 The arrays named `scores`, `values`, `constant` and `W_L` are `folding.Tables`; `d_x` is the gradient of `x`.
+Each of `rows` is a pair: the table's rows for a and for b, and the answer.
 """
 
 import math
@@ -8,7 +9,7 @@ import math
 import numpy as np
 from numba import prange
 
-from ..compiled import kernel
+from ..base.compiled import kernel
 from .tiles import TILE_ROWS, multiply
 
 BLOCK = 12 * TILE_ROWS
@@ -64,11 +65,11 @@ def _forward(
 def _loss_gradient(
     rows: np.ndarray, p: int, weight: float, mixed: np.ndarray, d_mixed: np.ndarray, at: int
 ) -> None:
-    """The gradient of `task.cross_entropy`, times `weight`. The logits start at column `at`."""
+    """The gradient of `loss.cross_entropy`, times `weight`. The logits start at column `at`."""
     first = np.uintp(at)  # unsigned indices need no check for wrap-around, which would stop vectorization
     columns = range(first, np.uintp(mixed.shape[1]))
     for n in range(len(rows)):
-        answer = at + (rows[n, 0] + rows[n, 1]) % p
+        answer = at + rows[n, 2]
         right = mixed[n, answer]
         mixed[n, answer] = -np.inf
         for j in range(at + p, mixed.shape[1]):

@@ -1,4 +1,4 @@
-"""The gradient of the mean training loss, by way of the folded tables."""
+"""The gradient of the mean training loss: by the folded step where that fits, and otherwise by autograd."""
 
 import math
 from collections.abc import Callable
@@ -9,11 +9,11 @@ import torch
 from jaxtyping import Int
 from torch import Tensor
 
-from ..compiled import load_from_cache
+from ..base.compiled import load_from_cache
 from . import kernels
-from .folding import Tables, fold, folded_logits
-from .products import TiledProduct
-from .task import answers, cross_entropy
+from .folding import Tables, can_fold, fold, quickest_form
+from .loss import cross_entropy
+from .tiles import TiledProduct
 from .transformer import Transformer
 
 # Pairs are visited in strips of this many values of b, whose table rows then stay in cache.
@@ -23,14 +23,16 @@ Gradients = Callable[[], tuple[Tensor, ...]]
 
 
 class TorchGradients:
-    """In torch operations alone, for any device."""
+    """By autograd, for any shape and any device."""
 
-    def __init__(self, model: Transformer, tokens: Int[Tensor, "pair 3"]) -> None:
-        self.model, self.tokens, self.labels = model, tokens, answers(tokens)
+    def __init__(
+        self, model: Transformer, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]
+    ) -> None:
+        self.model, self.tokens, self.labels = model, tokens, labels
         self.weights = list(model.weights().values())
 
     def __call__(self) -> tuple[Tensor, ...]:
-        loss = cross_entropy(folded_logits(fold(self.model), self.tokens), self.labels).mean()
+        loss = cross_entropy(quickest_form(self.model)(self.tokens), self.labels).mean()
         return torch.autograd.grad(loss, self.weights)
 
 
@@ -48,14 +50,16 @@ class KernelGradients:
     takes the pairs from bands i and i + r: so lanes never share a table row, and sums keep a fixed order.
     """
 
-    def __init__(self, model: Transformer, tokens: Int[Tensor, "pair 3"]) -> None:
+    def __init__(
+        self, model: Transformer, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]
+    ) -> None:
         self.model, self.weights = model, list(model.weights().values())
         p, (a, b, _) = model.modulus, tokens.numpy().T
         lanes = max(1, min(_use_torchs_thread_count(), math.isqrt(len(a) // kernels.BLOCK)))
         lane = a * lanes // p
         cell = (b * lanes // p - lane) % lanes * lanes + lane
         order = np.lexsort((b, a, b // STRIP, cell))
-        self.rows = np.stack([a, b + p], axis=1)[order].astype(np.uint32)
+        self.rows = np.stack([a, b + p, labels.numpy()], axis=1)[order].astype(np.uint32)
         edges = np.searchsorted(cell[order], np.arange(lanes**2 + 1))
         self.rounds = [edges[r * lanes : (r + 1) * lanes + 1] for r in range(lanes)]
 
@@ -86,6 +90,8 @@ class KernelGradients:
         return torch.autograd.grad(tables, self.weights, gradients)
 
 
-def gradients_for(model: Transformer, tokens: Int[Tensor, "pair 3"]) -> Gradients:
+def gradients_for(
+    model: Transformer, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]
+) -> Gradients:
     """A function that gives the current gradient of each of `model.weights()`."""
-    return TorchGradients(model, tokens) if tokens.is_cuda else KernelGradients(model, tokens)
+    return (KernelGradients if tokens.is_cpu and can_fold(model) else TorchGradients)(model, tokens, labels)

@@ -4,17 +4,20 @@ BLAS would do, but on processors that its release does not know it falls back to
 speed. LLVM compiles these tiles for whatever processor it finds.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
+import torch
 from llvmlite import binding, ir
-from numba import types
+from numba import prange, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ..compiled import kernel
+from ..base.compiled import kernel
 
 # A tile's sums must fit in the vector registers: 24 of AVX-512's 32, or 12 of AVX2's 16, or 24 of NEON's 32.
 TILE_ROWS = 6
@@ -74,3 +77,41 @@ def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) ->
     for column in range(0, right.shape[1], TILE_COLUMNS):
         for top in range(0, left.shape[0], TILE_ROWS):
             _multiply_tile(out, left, right, top, column, add)  # type: ignore[call-arg]
+
+
+@kernel(parallel=True)
+def _multiply_stacks(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    strips = right.shape[2] // TILE_COLUMNS
+    for job in prange(len(out) * strips):
+        matrix, first = np.intp(job) // strips, np.intp(job) % strips * TILE_COLUMNS
+        strip = slice(first, first + TILE_COLUMNS)
+        multiply(out[matrix, :, strip], left[matrix], right[matrix, :, strip], False)
+
+
+@cache
+def _compiled() -> Callable[..., None]:
+    """One version for all strides, as each takes a second to compile."""
+    dispatcher: Any = _multiply_stacks
+    return dispatcher.compile("void(f4[:, :, :], f4[:, :, :], f4[:, :, :])")
+
+
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    width = right.shape[-1]
+    right = pad_columns(right).contiguous()
+    out = right.new_empty(*left.shape[:-1], right.shape[-1])
+    _compiled()(*(x.numpy() if x.ndim == 3 else x.numpy()[None] for x in (out, left, right)))
+    return out[..., :width]
+
+
+class TiledProduct(torch.autograd.Function):
+    """`left @ right`, for two matrices or two equal stacks of them."""
+
+    @staticmethod
+    def forward(context: Any, left: Tensor, right: Tensor) -> Tensor:
+        context.save_for_backward(left, right)
+        return _product(left, right)
+
+    @staticmethod
+    def backward(context: Any, d_out: Tensor) -> tuple[Tensor, Tensor]:
+        left, right = context.saved_tensors
+        return _product(d_out, right.mT), _product(left.mT, d_out)

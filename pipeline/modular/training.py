@@ -1,4 +1,4 @@
-"""Full-batch AdamW on the folded step."""
+"""The training loop: full-batch AdamW."""
 
 import math
 from collections.abc import Iterator
@@ -6,18 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.optim.adamw import adamw
 
-from ..devices import pick_device
-from ..errors import GlassnetError
+from ..base.devices import pick_device
+from ..base.errors import GlassnetError
+from .checkpoints import Checkpoint
 from .folding import logits_in_batches
 from .history import History
+from .loss import cross_entropy, margins
 from .settings import Recipe
 from .step import gradients_for
-from .task import all_pairs, answers, cross_entropy, margins, training_mask
 from .transformer import Transformer
 
-ADAM_EPSILON = 1e-8
 # A dead neuron's weights and moments decay toward denormal numbers, which many processors handle very slowly.
 SMALLEST_WEIGHT, SMALLEST_MOMENT = 1e-12, 1e-30
 
@@ -27,7 +26,8 @@ class TrainerState:
     """All that a run needs to go on as if it had never stopped."""
 
     history: History
-    tensors: list[np.ndarray]
+    weights: list[np.ndarray]
+    optimizer: dict[int, dict[str, np.ndarray]]
 
 
 class Trainer:
@@ -35,13 +35,22 @@ class Trainer:
         self.recipe, self.history, self.epoch = recipe, History(), 0
         device = pick_device(recipe.device)
         self.model = Transformer(recipe.task.modulus, recipe.model).initialize(recipe.seed).to(device)
-        self.tokens = all_pairs(recipe.task.modulus).to(device)
-        self.is_training = training_mask(recipe.task, recipe.seed).to(device)
-        self.gradients = gradients_for(self.model, self.tokens[self.is_training])
+        table, training = recipe.task.table, recipe.training
+        self.tokens, self.labels, self.is_training = (
+            torch.from_numpy(x).to(device)
+            for x in (table.tokens, table.labels, recipe.task.training_mask(recipe.seed))
+        )
+        self.gradients = gradients_for(
+            self.model, self.tokens[self.is_training], self.labels[self.is_training]
+        )
         self.weights = [weight.detach() for weight in self.model.weights().values()]
-        self.means = [torch.zeros_like(weight) for weight in self.weights]
-        self.squares = [torch.zeros_like(weight) for weight in self.weights]
-        self.steps = [torch.zeros((), device=device) for _ in self.weights]
+        self.optimizer = torch.optim.AdamW(
+            self.weights,
+            training.learning_rate,
+            training.betas,
+            weight_decay=training.weight_decay,
+            fused=True,
+        )
 
     def run(self) -> Iterator[History]:
         """Train to the end, pausing after each evaluation."""
@@ -63,25 +72,14 @@ class Trainer:
     def step(self) -> None:
         training = self.recipe.training
         self.epoch += 1
-        adamw(
-            self.weights,
-            [gradient.contiguous() for gradient in self.gradients()],
-            self.means,
-            self.squares,
-            [],
-            self.steps,
-            lr=training.learning_rate * min(1, self.epoch / max(1, training.warmup_epochs)),
-            beta1=training.betas[0],
-            beta2=training.betas[1],
-            weight_decay=training.weight_decay,
-            eps=ADAM_EPSILON,
-            fused=True,
-            amsgrad=False,
-            maximize=False,
-        )
+        for weight, gradient in zip(self.weights, self.gradients(), strict=True):
+            weight.grad = gradient.contiguous()
+        warmed_up = min(1, self.epoch / max(1, training.warmup_epochs))
+        self.optimizer.param_groups[0]["lr"] = training.learning_rate * warmed_up
+        self.optimizer.step()
 
     def evaluate(self) -> History:
-        logits, labels = logits_in_batches(self.model, self.tokens), answers(self.tokens)
+        logits, labels = logits_in_batches(self.model, self.tokens), self.labels
         losses, right = cross_entropy(logits, labels).double(), (margins(logits, labels) > 0).double()
         if not math.isfinite(losses.sum()):
             raise GlassnetError(
@@ -99,22 +97,28 @@ class Trainer:
         return self.history
 
     def _flush_tiny_numbers(self) -> None:
-        for tensors, smallest in (
-            (self.weights, SMALLEST_WEIGHT),
-            (self.means + self.squares, SMALLEST_MOMENT),
-        ):
+        moments = [tensor for state in self.optimizer.state.values() for tensor in state.values()]
+        for tensors, smallest in (self.weights, SMALLEST_WEIGHT), (moments, SMALLEST_MOMENT):
             for tensor in tensors:
                 tensor.masked_fill_(tensor.abs() < smallest, 0)
 
-    @property
-    def _changing(self) -> list[torch.Tensor]:
-        return self.weights + self.means + self.squares + self.steps
+    def checkpoint(self) -> Checkpoint:
+        """A view, valid until the next step, like `state`."""
+        settings = self.recipe.model_dump(mode="json", exclude_defaults=True)
+        return Checkpoint(
+            self.model, self.recipe.task.operation, self.is_training.cpu(), settings, self.epoch
+        )
 
     def state(self) -> TrainerState:
-        """A view, valid until the next step."""
-        return TrainerState(self.history, [tensor.cpu().numpy() for tensor in self._changing])
+        moments = self.optimizer.state_dict()["state"]
+        arrays = {index: {name: x.cpu().numpy() for name, x in own.items()} for index, own in moments.items()}
+        return TrainerState(self.history, [weight.cpu().numpy() for weight in self.weights], arrays)
 
     def restore(self, state: TrainerState) -> None:
         self.history, self.epoch = state.history, state.history.epoch[-1]
-        for tensor, saved in zip(self._changing, state.tensors, strict=True):
-            tensor.copy_(torch.from_numpy(saved))
+        for weight, saved in zip(self.weights, state.weights, strict=True):
+            weight.copy_(torch.from_numpy(saved))
+        moments = {
+            i: {name: torch.tensor(x) for name, x in own.items()} for i, own in state.optimizer.items()
+        }
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})

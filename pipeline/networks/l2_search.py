@@ -7,13 +7,11 @@ import numpy as np
 import torch
 from jaxtyping import Float
 
-from ..validation import Task
-from .descent import Descent
-from .examples import Examples
-from .objective import Objective
+from ..base.settings import Task
+from .loop import TrainingLoop
+from .models import Examples
 from .settings import Network
-from .stack import Stack
-from .starts import Start
+from .stack import Objective, Stack, Start
 
 FOLDS = 4
 # Folds are added until they hold out this many rows between them.
@@ -60,11 +58,11 @@ def choose_l2(
         for fold in range(folds)
     ]
     objective = Objective(Stack(starts, device), examples, task)
-    descent = Descent(objective)
+    loop = TrainingLoop(objective)
     validation_rows = np.stack([start.validation_rows for start in starts])
 
     def loss_after_training(l2: float) -> Float[np.ndarray, " split"]:
-        for _ in descent.run(math.ceil(network.epochs / len(candidates)), np.full(len(starts), l2)):
+        for _ in loop.run(math.ceil(network.epochs / len(candidates)), np.full(len(starts), l2)):
             pass
         return objective.evaluate(validation_rows).reshape(-1, folds).mean(axis=1)
 

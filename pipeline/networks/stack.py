@@ -5,12 +5,67 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from torch import Tensor
+from torch.nn import functional
 
-from .stacked_layers import Activate, Affine, Dropout, Normalize, Parameter, StackedLayer
-from .starts import Start
-from .weights import Layer
+from ..base.settings import Task
+from .layers import Activate, Affine, Dropout, Normalize, Parameter, StackedLayer
+from .models import Examples, Layer
+from .settings import Init, Network
+
+# On a large table the training loss is measured on a fixed random sample.
+MEASURED_ROWS = 4096
+
+ROWS_PER_BLOCK = 256
+
+
+class Start:
+    """One attempt at one model: its first weights, then its batches, noise and dropout masks.
+
+    `held_out` picks its validation rows from an order that is the same for every start with this seed.
+    """
+
+    def __init__(
+        self, network: Network, split: Examples, *, outputs: int, seed: int, number: int, held_out: slice
+    ):
+        self.network, self.split = network, split
+        rows, self.columns = split.inputs.shape
+        self.random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[1, number]))
+        self.layers = [
+            first_layer(fan_in, fan_out, network.init, self.random)
+            for fan_in, fan_out in pairwise([self.columns, *network.layers, outputs])
+        ]
+        # A stream of its own: the caller may well have used `default_rng(seed)` to make the split.
+        order = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0])).permutation(rows)
+        self.validation_rows, self.train_rows = order[held_out], np.delete(order, held_out)
+        self.measured_rows = self.train_rows[:MEASURED_ROWS]
+        self.batch_size = min(network.batch_size or rows, len(self.train_rows))
+
+    @property
+    def full_batch(self) -> bool:
+        return self.batch_size == len(self.train_rows)
+
+    def draw_batches(self) -> Int[np.ndarray, "batch row"]:
+        """One epoch: as many whole batches as fit, up to `batches_per_epoch`, with no row twice."""
+        if self.full_batch:
+            return self.train_rows[None]
+        count = len(self.train_rows) // self.batch_size
+        count = min(count, self.network.batches_per_epoch or count)
+        return self.random.choice(self.train_rows, (count, self.batch_size), replace=False)
+
+
+def first_layer(fan_in: int, fan_out: int, init: Init, random: np.random.Generator) -> Layer:
+    # A uniform draw from ±bound has variance bound² / 3.
+    bound = {
+        "torch": np.sqrt(1 / fan_in),
+        "uniform": 1.0,
+        "xavier": np.sqrt(6 / (fan_in + fan_out)),
+        "he": np.sqrt(6 / fan_in),
+    }[init]
+    weight = random.uniform(-bound, bound, (fan_out, fan_in))
+    bias = random.uniform(-bound, bound, fan_out) if init == "torch" else np.zeros(fan_out)
+    return Layer(weight.astype(np.float32), bias.astype(np.float32))
 
 
 class Stack:
@@ -37,7 +92,7 @@ class Stack:
                 self.later_layers.append(self.norms[depth])
             self.later_layers.append(Activate(network.activation))
             if network.dropout:
-                self.later_layers.append(Dropout(network.dropout, starts))
+                self.later_layers.append(Dropout(network.dropout, [start.random for start in starts]))
             self.later_layers.append(affine)
 
         for index, start in enumerate(starts):
@@ -93,3 +148,59 @@ class Stack:
         for start, own in zip(self.starts, noise, strict=True):
             start.random.standard_normal(dtype=np.float32, out=own[: start.columns])
         return torch.from_numpy(noise).to(self.device) * self.network.noise
+
+
+Batch = tuple[Float[Tensor, "start column row"], Float[Tensor, "start 1 row"]]
+
+
+class Objective:
+    """Mean squared error or cross-entropy. The starts of the stack belong to the splits in equal runs."""
+
+    def __init__(self, stack: Stack, examples: Sequence[Examples], task: Task):
+        self.stack, self.task = stack, task
+        rows = len(examples[0].targets)
+        inputs = np.zeros((len(examples), rows, stack.columns), np.float32)
+        for padded, split in zip(inputs, examples, strict=True):
+            padded[:, : split.inputs.shape[1]] = split.inputs
+        targets = np.concatenate([split.targets for split in examples], dtype=np.float32)
+        self.inputs = torch.from_numpy(inputs).flatten(0, 1).to(stack.device)
+        self.targets = torch.from_numpy(targets).to(stack.device)
+        self.first_rows = np.arange(len(examples)).repeat(len(stack.starts) // len(examples)) * rows
+
+    def batch(self, rows: Int[np.ndarray, "start row"]) -> Batch:
+        """For each start, these rows of its own split."""
+        places = torch.from_numpy(rows + self.first_rows[:, None]).to(self.stack.device)
+        return functional.embedding(places, self.inputs).mT, self.targets.take(places)[:, None]
+
+    def backpropagate(self, batch: Batch) -> None:
+        """Leave the gradient of each start's mean loss on `batch` in the stack."""
+        inputs, targets = batch
+        outputs = self.stack.forward(inputs, training=True)
+        # For all three losses, the slope at the outputs is the prediction less the truth.
+        if self.task == "regression":
+            error = outputs.sub_(targets).mul_(2)
+        elif outputs.shape[1] == 1:
+            error = outputs.sigmoid_().sub_(targets)
+        else:
+            classes = torch.arange(outputs.shape[1], device=outputs.device)
+            error = outputs.softmax(dim=1).sub_((targets == classes[:, None]).float())
+        self.stack.backward(error.div_(targets.shape[2]))
+
+    def evaluate(self, rows: Int[np.ndarray, "start row"]) -> Float[np.ndarray, " start"]:
+        """The mean loss with no noise, dropout or penalty; infinite where it is not a number."""
+        blocks = np.split(rows, range(ROWS_PER_BLOCK, rows.shape[1], ROWS_PER_BLOCK), axis=1)
+        total = (
+            torch.stack([self._losses(self.batch(block)).sum(dim=(1, 2)) for block in blocks])
+            .double()
+            .sum(dim=0)
+        )
+        return np.nan_to_num(total.numpy(force=True) / rows.shape[1], nan=np.inf, posinf=np.inf)
+
+    def _losses(self, batch: Batch) -> Float[Tensor, "start 1 row"]:
+        inputs, targets = batch
+        outputs = self.stack.forward(inputs, training=False)
+        if self.task == "regression":
+            return (outputs - targets).square()
+        if outputs.shape[1] == 1:
+            return functional.binary_cross_entropy_with_logits(outputs, targets, reduction="none")
+        return -outputs.log_softmax(dim=1).gather(1, targets.long())

@@ -1,39 +1,23 @@
 """Train one network per split, all at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import torch
-from torch import nn
 
-from ..errors import GlassnetError
-from ..scaling import Scale
-from ..validation import Task
-from .curves import Curves, OnProgress
-from .descent import Descent
-from .examples import Examples, output_count
+from ..base.errors import GlassnetError
+from ..base.scaling import Scale
+from ..base.settings import Task
 from .l2_search import WatchSearch, choose_l2, fold_count
-from .mlp import to_model
-from .objective import Objective
-from .referee import Referee
+from .loop import EarlyStopping, LossLog, OnCurves, TrainingLoop
+from .models import Examples, TrainedNetwork, Weights, output_count
 from .scalar import train_scalar
 from .settings import Network
-from .stack import Stack
-from .starts import Start
-from .weights import Weights
+from .stack import Objective, Stack, Start
 
 MAX_BYTES = 2 * 2**30
-
-
-@dataclass(frozen=True)
-class TrainedNetwork:
-    model: nn.Sequential  # gives one value, one log-odds, or one logit per class
-    scale: Scale  # takes that value to the target's units
-    curves: dict[str, list[float]]  # epoch, train_loss and, under early stopping, validation_loss
-    l2: float  # the penalty that it was trained with: the setting, plus what `l2_search` chose
 
 
 def train_networks(
@@ -44,22 +28,19 @@ def train_networks(
     classes: int,
     seeds: Sequence[int],
     device: torch.device,
-    on_progress: OnProgress | None = None,
+    on_progress: OnCurves | None = None,
     watch_search: WatchSearch = iter,
 ) -> list[TrainedNetwork]:
     """One model for each split and its seed. Splits have equally many rows; their columns may differ.
 
-    `on_progress(epoch, epochs, losses)` gets each point of the first model's curves as it is measured.
+    `on_progress` gets the first model's curves each time that they grow.
     """
     outputs = output_count(task, classes)
     _check(examples, network, task, outputs)
     standardize = task == "regression" and network.standardize_target
     scales = [Scale.of(split.targets) if standardize else Scale() for split in examples]
     examples = [Examples(x.inputs, scale.apply(x.targets)) for scale, x in zip(scales, examples, strict=True)]
-    curves = [
-        Curves(network.epochs, loss_unit=scale.spread**2, on_progress=None if index else on_progress)
-        for index, scale in enumerate(scales)
-    ]
+    curves = [LossLog(scale.spread**2, None if index else on_progress) for index, scale in enumerate(scales)]
 
     l2 = choose_l2(
         examples, network, task=task, outputs=outputs, seeds=seeds, device=device, watch=watch_search
@@ -73,31 +54,29 @@ def train_networks(
     stack = Stack([start() for start in attempts], device)
     objective = Objective(stack, examples, task)
     if network.engine == "torch":
-        trained = [stack.weights_of(winner) for winner in _race(objective, l2, curves)]
+        trained = [stack.weights_of(winner) for winner in _train_starts(objective, l2, curves)]
     else:
         # Every start in pure Python would take minutes. The stack finds the one that ends best, and the
         # scalar network trains that one from its first weights.
-        winners = _race(
-            objective, l2, [Curves(network.epochs, loss_unit=1, on_progress=None) for _ in examples]
-        )
+        winners = _train_starts(objective, l2, [LossLog() for _ in examples])
         trained = [
             train_scalar(attempts[winner](), curve) for winner, curve in zip(winners, curves, strict=True)
         ]
     return [
-        TrainedNetwork(to_model(Weights(layers, network.activation)), scale, curve.points, float(penalty))
-        for layers, scale, curve, penalty in zip(trained, scales, curves, l2, strict=True)
+        TrainedNetwork(Weights(layers, network.activation), scale, curve.points)
+        for layers, scale, curve in zip(trained, scales, curves, strict=True)
     ]
 
 
-def _race(objective: Objective, l2: np.ndarray, curves: Sequence[Curves]) -> list[int]:
+def _train_starts(objective: Objective, l2: np.ndarray, curves: Sequence[LossLog]) -> list[int]:
     """Train every start of the stack, and give the index of each model's best."""
     network = objective.stack.network
-    referee = Referee(objective, network, curves)
-    for epoch in Descent(objective).run(network.epochs, l2.repeat(network.restarts)):
-        referee.review(epoch)
-        if not referee.running.any():
+    stopping = EarlyStopping(objective, network, curves)
+    for epoch in TrainingLoop(objective).run(network.epochs, l2.repeat(network.restarts)):
+        stopping.review(epoch)
+        if not stopping.running.any():
             break
-    return referee.winners()
+    return stopping.winners()
 
 
 def _validation_count(network: Network, rows: int) -> int:

@@ -1,1 +1,1 @@
-"""The steps of each kind of study, from files to files. Stages, commands and sweeps all run these."""
+"""The steps that compute each kind of study, from files to files. What is said of them is in `reporting`."""

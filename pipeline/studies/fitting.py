@@ -1,18 +1,15 @@
-"""Train a study's networks, with a progress bar and live curves."""
+"""Train a study's networks, for tables and for points."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 
-from ..devices import pick_device
-from ..networks.examples import Examples
+from ..base.devices import pick_device, training_key
+from ..base.files import files_under
+from ..base.settings import Device, Seed, Settings, Task
+from ..networks.models import Examples, TrainedNetwork
 from ..networks.settings import Network
-from ..networks.training import TrainedNetwork, train_networks
-from ..validation import Device, Seed, Settings, Task
-from .bars import progress_bar
-from .seeds import split_seeds
-from .study import Study
-from .watch import training_key, watching
+from ..networks.training import train_networks
+from .study import PREPARED, Study, split_seeds
 
 
 class Needs(Settings):
@@ -22,18 +19,12 @@ class Needs(Settings):
 
 
 def fit_networks(
-    study: Study, splits: Sequence[Examples], *, task: Task, classes: int, data: list[Path]
+    study: Study, splits: Sequence[Examples], *, task: Task, classes: int
 ) -> tuple[list[TrainedNetwork], str]:
-    """One network per split, and the key of this training. The splits came from the files in `data`."""
-    needs, curves = study.read(Needs), defaultdict(list)
-    key = training_key(needs, code=["networks/*.py"], data=data)
-    with watching(study, needs, key, epochs=needs.network.epochs) as show:
-
-        def on_progress(epoch: int, _epochs: int, losses: dict[str, float]) -> None:
-            for name, value in {"epoch": epoch, **losses}.items():
-                curves[name].append(value)
-            show(curves)
-
+    """One network per split, and the key of this training."""
+    needs = Needs.of(study.settings)
+    key = training_key(needs, __file__, files_under(study.results / PREPARED))
+    with study.monitor.training(study, needs, key, epochs=needs.network.epochs) as show:
         trained = train_networks(
             splits,
             needs.network,
@@ -41,7 +32,7 @@ def fit_networks(
             classes=classes,
             seeds=split_seeds(needs.seed, len(splits)),
             device=pick_device(needs.device),
-            on_progress=on_progress,
-            watch_search=lambda stages: progress_bar("choosing the L2 penalty", iterable=stages, leave=False),
+            on_progress=show,
+            watch_search=partial(study.monitor.each, "l2_search"),
         )
     return trained, key

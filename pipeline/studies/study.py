@@ -1,91 +1,94 @@
-"""One study: its settings, and where its files go."""
+"""What a step is given: a study's settings, the folders for its results, and a monitor of its progress."""
 
-import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from ..files import digest, read_json
-from ..validation import Settings
+import numpy as np
 
-Needs = TypeVar("Needs", bound=Settings)
+from ..base import storage
+from ..base.files import read_json
+from ..base.settings import Settings
+
+Item = TypeVar("Item")
+Curves = Mapping[str, Sequence[float]]  # "epoch", and each curve's values at those epochs
 
 SETTINGS = Path("data/settings")
-PLACES = ("data/results", "data/stories", "reports/figures", "reports/downloads")
-FLATS_STORY, FLATS_FIGURES = Path("data/stories/flats"), Path("reports/figures/flats")
-# Values that say which study this is, or that are the usual ones, rather than how this run differs.
-UNREMARKABLE = {("preset", "default"), ("device", "auto")}
-IDENTIFYING = {"file", "target", "shape"}
+PLACES = ("data/results", "data/reports", "reports/figures", "reports/downloads")
+# The folders that steps write. Each is the output of one DVC stage.
+PREPARED, TRAINING, ATTRIBUTION, ANALYSIS, HYBRIDS = (
+    "prepared",
+    "training",
+    "attribution",
+    "analysis",
+    "hybrids",
+)
+
+
+class Monitor:
+    """Shows nothing. Steps know only this class, so an edit to the one that does show reruns none of them."""
+
+    def training(
+        self, study: "Study", needs: Settings, key: str, *, epochs: int, start: int = 0
+    ) -> AbstractContextManager[Callable[[Curves], None]]:
+        """Yields a function to call with the curves so far."""
+        return nullcontext(lambda curves: None)
+
+    def progress(self, work: str, done: int, total: int) -> None:
+        pass
+
+    def each(self, work: str, items: Sequence[Item]) -> Iterator[Item]:
+        for done, item in enumerate(items, start=1):
+            yield item
+            self.progress(work, done, len(items))
+
+
+@dataclass(frozen=True)
+class Seconds:
+    """Kept apart from the other results, as times differ from run to run."""
+
+    taken: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Study:
     name: str
     settings: dict[str, Any]
-    experiment: str  # in MLflow
     results: Path  # what the steps hand to each other
-    story: Path  # what the report and MLflow need
+    report: Path  # what the pages and MLflow need
     figures: Path
     downloads: Path  # the model, and workbooks and scripts for the reader
+    monitor: Monitor = field(default_factory=Monitor, kw_only=True)
     # What its file must hold, if the results are stored under that.
     input_digest: str | None = field(default=None, kw_only=True)
 
     @classmethod
-    def in_pipeline(cls, name: str, root: Path = Path()) -> Self:
+    def in_pipeline(cls, name: str, root: Path = Path(), **options: Any) -> Self:
         settings = read_json(root / SETTINGS / f"{name}.json")
-        return cls(name, settings, EXPERIMENTS[settings["kind"]], *(root / place / name for place in PLACES))
+        return cls(name, settings, *(root / place / name for place in PLACES), **options)
 
     @classmethod
-    def in_folder(cls, name: str, settings: dict[str, Any], folder: Path) -> Self:
+    def in_folder(cls, name: str, settings: dict[str, Any], folder: Path, **options: Any) -> Self:
         places = (folder / place for place in ("results", "", "figures", "downloads"))
-        return cls(name, settings, EXPERIMENTS[settings["kind"]], *places)
-
-    def read(self, needs: type[Needs]) -> Needs:
-        """The settings that one step uses. Its DVC stage tracks exactly these keys."""
-        return needs.model_validate({key: self.settings[key] for key in needs.model_fields})
+        return cls(name, settings, *places, **options)
 
     @property
-    def kind(self) -> str:
-        return self.settings["kind"]
+    def model_file(self) -> Path:
+        return self.results / TRAINING / "model.safetensors"
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {key: value for key, value in self.settings.items() if key not in ("kind", "changes")}
+    def file(self, folder: str, result_type: type) -> Path:
+        return self.results / folder / f"{result_type.__name__}.safetensors"
 
-    @property
-    def changes(self) -> list[str]:
-        """The preset and the settings that the user chose, as `key=value`."""
-        return [
-            f"{key}={value}"
-            for key, value in self.settings["changes"].items()
-            if key not in IDENTIFYING and (key, str(value)) not in UNREMARKABLE
-        ]
+    def save(self, folder: str, *results: object) -> None:
+        for result in results:
+            storage.save(self.file(folder, type(result)), result)
 
-    @property
-    def run_name(self) -> str:
-        """The name, what the user changed, and a mark that tells apart runs that differ in conf/ alone."""
-        return " · ".join([self.name, *self.changes, digest(self.parameters)[:4]])
+    def load(self, folder: str, result_type: type[Item]) -> Item:
+        return storage.load(self.file(folder, result_type), result_type)
 
 
-EXPERIMENTS = {
-    "modular": "Modular addition",
-    "checkpoint": "Inspected checkpoints",
-    "table": "Tables",
-    "classifier": "2-D classifiers",
-}
-
-
-def pipeline_studies(root: Path = Path()) -> list[Study]:
-    """Those that params.yaml listed when the pipeline was last configured, in its order."""
-    listing = root / SETTINGS / "studies.json"
-    return [Study.in_pipeline(name, root) for name in read_json(listing)] if listing.exists() else []
-
-
-def remove_leftovers(current: Collection[str]) -> None:
-    """Delete the outputs of studies that params.yaml no longer lists. They may hold a table's rows."""
-    marks = [*Path("data/stories").glob("*/record.json"), *Path("data/results").glob("*/prepared")]
-    marks += Path("data/results").glob("*/training/model.safetensors")
-    for name in {mark.parts[2] for mark in marks} - {*current}:
-        for place in PLACES:
-            shutil.rmtree(Path(place, name), ignore_errors=True)
+def split_seeds(seed: int, count: int) -> list[int]:
+    """The study's own, then unrelated ones: counting up would let seeds 0 and 1 share nearly every split."""
+    return [seed, *np.random.SeedSequence(seed).generate_state(count - 1).tolist()]

@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 from joblib import cpu_count
 
-from ..errors import GlassnetError, suggestion
-from ..studies.bars import IN_TRIAL
+from ..base.errors import GlassnetError, suggestion
+from ..configuration.keys import split_arguments
 from .trial import Trial, sweeps_folder
 
 LAUNCHERS = ["joblib", "submitit_local", "submitit_slurm"]
@@ -35,7 +35,7 @@ def run_trials(trials: Sequence[Trial], options: list[str], *, of: int) -> Itera
     command = [sys.executable, "-m", f"{__package__}.worker", "--multirun", *launcher]
     command += [f"hydra.sweep.dir={logs.relative_to(Path.cwd()).as_posix()}", "hydra.output_subdir=null"]
     command += ["trial=" + ",".join(f"'{trial.key}'" for trial in trials)]
-    environment = os.environ | {IN_TRIAL: "1"} | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
     with (
         (logs / "launcher.log").open("w") as log,
         psutil.Popen(
@@ -62,7 +62,7 @@ def _launcher(options: list[str], trials: int) -> tuple[list[str], int]:
 
     Threads decide how sums are rounded, so they follow the size of the sweep, not how much of it is left.
     """
-    given = dict(option.lstrip("+").partition("=")[::2] for option in options)
+    given = split_arguments(options)
 
     def number(name: str, usual: int) -> int:
         text = given.get(f"hydra.launcher.{name}", "")

@@ -1,28 +1,34 @@
 """From a command line to trials. Every trial's settings are checked before any of them runs."""
 
+import re
+from collections.abc import Iterable
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from math import prod
 from pathlib import Path
 from typing import Any
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
 from pydantic import ValidationError
 
-from ..configuration.compose import compose, conf_folder
-from ..configuration.keys import short_name
+from ..base.errors import GlassnetError, suggestion
+from ..base.files import digest_files
+from ..base.settings import Settings
+from ..configuration.compose import compose, conf_folder, hydra_loader
+from ..configuration.keys import parse_value, short_name, split_arguments
 from ..configuration.params import Params, read_params, read_yaml
-from ..configuration.schema import Kind
-from ..errors import GlassnetError, suggestion
-from ..files import digest_files
-from ..studies.study import Study
+from ..reporting.record import changes_of
+from ..studies.kinds import KINDS
 from ..tables.datasets import BODY_FAT_FILE, provide_body_fat
-from ..validation import Settings
-from .grids import MAX_TRIALS, Axes, parse_axes
 from .sweep import Point, Sweep
 from .trial import Trial
 
+MAX_TRIALS = 2000
+Axes = dict[str, list[str]]  # each key's values, as typed
 
-class Preset(Settings):
+
+class SweepFile(Settings):
     """A file in conf/sweep/."""
 
     study: str
@@ -35,46 +41,46 @@ def plan_sweep(name: str, arguments: list[str]) -> tuple[Sweep, list[str]]:
     launcher = [x for x in arguments if x.lstrip("+").startswith(("hydra/launcher=", "hydra.launcher."))]
     own = [x for x in arguments if x not in launcher]
     params = read_params(conf_folder().parent / "params.yaml")
-    preset = _preset(name, params)
-    grids = [_merged(*map(parse_axes, (grid, preset.common, own))) for grid in preset.grids]
+    shipped = _sweep_file(name, params)
+    grids = [_merged(*map(parse_axes, (grid, shipped.common, own))) for grid in shipped.grids]
     count = sum(prod(map(len, axes.values())) for axes in grids)
     if count > MAX_TRIALS:
         raise GlassnetError(f"the sweep has more trials than the limit of {MAX_TRIALS:,}; give fewer values")
 
-    entry = params.entries[preset.study]
-    first_seed = {"seed": params.seeds[0]} if entry.kind == "modular" and params.seeds else {}
+    entry = params.entries[shipped.study]
+    first_seed = {"seed": params.seeds[0]} if shipped.study == "modular" and params.seeds else {}
     composed = [_compose_grid(axes, entry.kind, entry.values | first_seed) for axes in grids]
-    located = cache(_table_file)
+    located, code = cache(_table_file), KINDS[entry.kind].fingerprints()
 
     def trial(settings: dict[str, Any]) -> Trial:
         if "file" not in settings:
-            return Trial.create(preset.study, settings, data="")
+            return Trial.create(shipped.study, settings, "", code)
         file, data = located(settings["file"])
-        return Trial.create(preset.study, settings | {"file": file}, data)
+        return Trial.create(shipped.study, settings | {"file": file}, data, code)
 
     points = [[Point(values, trial(settings)) for values, settings in grid] for grid in composed]
-    changes = [Study.in_folder(name, settings, Path()).changes for grid in composed for _, settings in grid]
+    changes = [changes_of(settings) for grid in composed for _, settings in grid]
     shared = [change for change in changes[0] if all(change in others for others in changes)]
     return Sweep(name, entry.kind, own, points, shared), launcher
 
 
-def _preset(name: str, params: Params) -> Preset:
+def _sweep_file(name: str, params: Params) -> SweepFile:
     files = {file.stem: file for file in (conf_folder() / "sweep").glob("*.yaml")}
     if name in params.entries:
-        return Preset(study=name, common=[], grids=[[]])
+        return SweepFile(study=name, common=[], grids=[[]])
     if name not in files:
         raise GlassnetError(
             f'no study or sweep "{name}"; {suggestion(name, [*params.entries, *sorted(files)])}'
         )
     try:
-        preset = Preset.model_validate(read_yaml(files[name]))
+        shipped = SweepFile.model_validate(read_yaml(files[name]))
     except ValidationError:
         raise GlassnetError(
             f"{files[name]} needs `study`, a list `common` and a list of lists `grids`"
         ) from None
-    if preset.study not in params.entries:
-        raise GlassnetError(f'the sweep {name} needs the study "{preset.study}" in params.yaml')
-    return preset
+    if shipped.study not in params.entries:
+        raise GlassnetError(f'the sweep {name} needs the study "{shipped.study}" in params.yaml')
+    return shipped
 
 
 def _merged(*layers: Axes) -> Axes:
@@ -86,13 +92,11 @@ def _merged(*layers: Axes) -> Axes:
     return merged
 
 
-def _compose_grid(
-    axes: Axes, kind: Kind, base: dict[str, Any]
-) -> list[tuple[dict[str, str], dict[str, Any]]]:
+def _compose_grid(axes: Axes, kind: str, base: dict[str, Any]) -> list[tuple[dict[str, str], dict[str, Any]]]:
     grid = []
     for texts in product(*axes.values()):
         chosen = dict(zip(axes, texts, strict=True))
-        settings = compose(kind, base, {key: axes[key][text] for key, text in chosen.items()})
+        settings = compose(kind, base, {key: parse_value(text) for key, text in chosen.items()})
         grid.append(({short_name(key): text for key, text in chosen.items() if len(axes[key]) > 1}, settings))
     return grid
 
@@ -105,3 +109,31 @@ def _table_file(name: str) -> tuple[str, str]:
     if not file.is_file():
         raise GlassnetError(f"no such file: {file.resolve()}")
     return file.as_posix(), digest_files([file])
+
+
+def parse_axes(arguments: Iterable[str]) -> Axes:
+    with hydra_loader(conf_folder()) as loader:
+        parser = OverridesParser.create(loader)
+        return {key: _choices(parser, f"{key}={text}") for key, text in split_arguments(arguments).items()}
+
+
+def _choices(parser: OverridesParser, argument: str) -> list[str]:
+    """Hydra lists the choices, and each is then read as on any other command line."""
+    try:
+        (override,) = parser.parse_overrides([argument])
+        if override.is_interval_sweep() or override.is_delete():
+            raise GlassnetError(f'"{argument}" lists no values; write key=a,b or key=range(start,stop,step)')
+        texts = (
+            override.sweep_string_iterator()
+            if override.is_sweep_override()
+            else [override.get_value_string()]
+        )
+        choices = [re.sub(r"\\(\W)", r"\1", text) for text in islice(texts, MAX_TRIALS + 1)]
+    except HydraException as error:
+        raise GlassnetError(
+            f'cannot read "{argument}" ({str(error).splitlines()[0]}); write key=a,b or '
+            "key=range(start,stop), and put quotes around a value with other signs in it"
+        ) from None
+    if not choices:
+        raise GlassnetError(f'"{argument}" is an empty range')
+    return list(dict.fromkeys(choices))

@@ -6,43 +6,40 @@ from statistics import median
 
 import pandas as pd
 
-from ..files import write_text
+from ..base.files import write_text
+from ..modular.history import GROKKED_ACCURACY
 from ..reporting.figures.outcomes import Panel, outcomes
 from ..reporting.figures.style import Gallery
-from ..reporting.page import REPORT, write_story_page
-from ..reporting.story import Block, DataTable, Section, Story
+from ..reporting.record import Record
+from ..reporting.report import PAGE, Block, DataTable, Report, Section, write_report_page
 from ..reporting.words import listed
-from ..tracking.record import Record
+from ..studies.kinds import KINDS
 from .sweep import TABLE, Point, Sweep
 from .trial import Trial
 
 NEVER = float("inf")
-# For each kind of study: the metric that is compared, its name, its format, and how the best is picked.
-OUTCOMES = {
-    "modular": ("grokked_at", "epochs to grok", ",.0f", min),
-    "table": ("mean_score", "mean test score", ".3f", max),
-    "classifier": ("score", "test accuracy", ".3f", max),
-}
 
 
 def summarize(sweep: Sweep) -> str:
     """Write the files, and return the table for the terminal."""
-    records = {trial: Record.load(trial.folder) for trial in sweep.distinct_trials if trial.is_done}
+    records = {trial: Record.load(trial.folder) for trial in sweep.points if trial.is_done}
     write_text(sweep.folder / TABLE, _trial_table(sweep, records).to_csv(index=False, lineterminator="\n"))
     title, findings = f"Sweep of {sweep.title}", [f"{len(records)} of {len(sweep.points)} trials finished."]
     if sweep.shared:
         findings.append(f"Every trial has {listed(sweep.shared)}.")
     if not records:
-        write_story_page(sweep.folder / REPORT, Story(title, findings, []), sweep.folder)
+        write_report_page(sweep.folder / PAGE, Report(title, findings, []), sweep.folder)
         return "No trial finished."
-    metric, outcome, style, pick = OUTCOMES[sweep.kind]
-    outcome = outcome.replace("score", next(iter(records.values())).tags.get("score", "score"))
+    compared = KINDS[sweep.kind].outcome
+    assert compared is not None  # every kind that params.yaml can list has one
+    outcome = compared.name.replace("score", next(iter(records.values())).tags.get("score", "score"))
     values = {
-        trial: NEVER if (x := record.metrics[metric]) is None else x for trial, record in records.items()
+        trial: NEVER if (x := record.metrics[compared.metric]) is None else x
+        for trial, record in records.items()
     }
 
     def text(value: float) -> str:
-        return "never" if value == NEVER else format(value, style)
+        return "never" if value == NEVER else format(value, compared.style)
 
     panels = [panel for grid in sweep.grids if (panel := _panel(grid, values)).lines]
     groups = {
@@ -57,17 +54,19 @@ def summarize(sweep: Sweep) -> str:
         ["settings", "seeds", "median", "lowest", "highest"],
         rows,
     )
-    best = text(pick(map(median, groups.values())))
+    best = text(compared.best(map(median, groups.values())))
     if len(groups) > 1 and best != "never":
         winners = [label for label, seeds in groups.items() if text(median(seeds)) == best]
         findings.append(f"The best median is {best}, with {listed(winners, most=3)}.")
     if never := sum(value == NEVER for value in values.values()):
-        findings.append(f"{never} never passed 99% on the test pairs within their epoch limit.")
+        findings.append(
+            f"{never} never passed {GROKKED_ACCURACY:.0%} on the test pairs within their epoch limit."
+        )
 
     gallery, caption = Gallery(sweep.folder / "figures"), "Each mark is one seed, and lines join the medians."
     blocks: list[Block] = [gallery.add("outcome", outcomes(panels, outcome), caption), table]
-    story = Story(title, findings, [Section("", blocks)])
-    write_story_page(sweep.folder / REPORT, story, gallery.folder)
+    report = Report(title, findings, [Section("", blocks)])
+    write_report_page(sweep.folder / PAGE, report, gallery.folder)
     return "\n".join(
         [table.caption, pd.DataFrame(rows, columns=table.header).to_string(index=False), *findings]
     )

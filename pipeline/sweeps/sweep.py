@@ -1,16 +1,25 @@
-"""A planned sweep, as a file from which its MLflow runs can be rebuilt."""
+"""A planned sweep, as a file, and as a parent run in MLflow with a child for each finished trial."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import TypeAdapter
+from tqdm import tqdm
 
-from ..files import digest, read_json, write_json
-from ..tracking.record import Record
-from .trial import EXPERIMENT, Trial, sweeps_folder
+from ..base.errors import GlassnetError
+from ..base.files import digest, read_json, write_json
+from ..reporting.record import Record
+from ..tracking.publish import publish
+from ..tracking.store import open_store
+from .trial import Trial, sweeps_folder
 
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+EXPERIMENT = "Sweeps"
 PLAN, TABLE = "sweep.json", "trials.csv"
 
 
@@ -36,10 +45,6 @@ class Sweep:
     def points(self) -> dict[Trial, Point]:
         return {point.trial: point for grid in self.grids for point in grid}
 
-    @property
-    def distinct_trials(self) -> list[Trial]:
-        return list(self.points)
-
     def label_of(self, trial: Trial) -> str:
         return " ".join(f"{key}={value}" for key, value in self.points[trial].values.items()) or self.name
 
@@ -61,3 +66,34 @@ class Sweep:
     def all_saved(cls) -> list[Self]:
         plans = sorted(sweeps_folder().glob(f"*/{PLAN}"))
         return [TypeAdapter(cls).validate_python(read_json(plan)) for plan in plans]
+
+
+class SweepLog:
+    def __init__(self, sweep: Sweep) -> None:
+        self.sweep, self.store_is_down = sweep, False
+        self.logged: set[Trial] = set()
+
+    def publish(self, client: "MlflowClient", trials: Iterable[Trial]) -> None:
+        parent = publish(client, self.sweep.folder)
+        for trial in trials:
+            if trial not in self.logged and trial.has_results:
+                publish(client, trial.folder, parent=parent, name=self.sweep.label_of(trial))
+                self.logged.add(trial)
+
+    def update(self, trials: Iterable[Trial]) -> None:
+        with open_store() as client:
+            self.publish(client, trials)
+
+    def try_to_update(self, trials: Iterable[Trial]) -> None:
+        """A store that is down is named once, and the trials go on without it."""
+        if not self.store_is_down:
+            try:
+                self.update(trials)
+            except GlassnetError as problem:
+                tqdm.write(f"warning: {problem}. The trials go on, and nothing is lost.")
+                self.store_is_down = True
+
+
+def publish_sweeps(client: "MlflowClient") -> None:
+    for sweep in Sweep.all_saved():
+        SweepLog(sweep).publish(client, sweep.points)

@@ -2,34 +2,29 @@
 
 import shutil
 import traceback
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock
 
-from ..errors import GlassnetError
-from ..files import digest, digest_files, read_json, write_json, write_text
-from ..studies import steps
-from ..studies.study import Study
-from ..workspace import LIBRARY, home, source_files
+from ..base.errors import GlassnetError
+from ..base.files import digest, read_json, write_json, write_text
+from ..base.workspace import home
+from ..modular.history import SNAPSHOTS
+from ..studies.kinds import compute, kind_of, run_step
+from ..studies.study import TRAINING, Study
 
-EXPERIMENT = "Sweeps"
-# An edit to these packages changes no number, so finished trials are drawn again but not trained again.
-ONLY_PRESENTING = {"cli", "reporting", "sweeps"}
+PLANNED = "settings.json"
+
+
+def _computing(code: dict[str, str]) -> dict[str, str]:
+    """An edit to `present` changes no number, so finished trials are drawn again but not trained again."""
+    return {step: own for step, own in code.items() if step != "present"}
 
 
 def sweeps_folder() -> Path:
     return home() / "sweeps"
-
-
-@cache
-def _code_digest(*, with_presenting: bool) -> str:
-    files = source_files(LIBRARY)
-    return digest_files(
-        x for x in files if with_presenting or x.relative_to(LIBRARY).parts[0] not in ONLY_PRESENTING
-    )
 
 
 @dataclass(frozen=True)
@@ -37,13 +32,10 @@ class Trial:
     key: str  # of the settings, the data and the code
 
     @classmethod
-    def create(cls, name: str, settings: dict[str, Any], data: str) -> Self:
+    def create(cls, name: str, settings: dict[str, Any], data: str, code: dict[str, str]) -> Self:
         values = settings | {"file": data, "changes": None}  # not where the file is, or how a value was typed
-        code = _code_digest(with_presenting=False)
-        trial = cls(digest([name, values, code]))
-        write_json(
-            trial.folder / "settings.json", {"name": name, "settings": settings, "data": data, "code": code}
-        )
+        trial = cls(digest([name, values, _computing(code)]))
+        write_json(trial.folder / PLANNED, {"name": name, "settings": settings, "data": data, "code": code})
         return trial
 
     @property
@@ -64,7 +56,10 @@ class Trial:
 
     @property
     def is_done(self) -> bool:
-        return self.has_results and self._done_mark.read_text() == _code_digest(with_presenting=True)
+        return (
+            self.has_results
+            and self._done_mark.read_text() == read_json(self.folder / PLANNED)["code"]["present"]
+        )
 
     @property
     def has_ended(self) -> bool:
@@ -91,19 +86,16 @@ class Trial:
             write_text(self._failure_mark, str(error) if expected else f"{type(error).__name__}: {error}")
 
     def _run_steps(self) -> None:
-        plan, computed = read_json(self.folder / "settings.json"), self.folder / "computed"
-        study = Study.in_folder(plan["name"], plan["settings"], self.folder)
-        study = replace(study, experiment=EXPERIMENT, input_digest=plan["data"])
+        plan, computed = read_json(self.folder / PLANNED), self.folder / "computed"
+        study = Study.in_folder(plan["name"], plan["settings"], self.folder, input_digest=plan["data"])
         if not computed.exists():
             shutil.rmtree(study.results, ignore_errors=True)
-            steps.compute(study)
-            if {_code_digest(with_presenting=False), _code_digest.__wrapped__(with_presenting=False)} != {
-                plan["code"]
-            }:
+            compute(study)
+            if _computing(kind_of(study).fingerprints()) != _computing(plan["code"]):
                 raise GlassnetError("glassnet's code changed during the sweep; run the sweep again")
             computed.touch()
-        shutil.rmtree(study.results / "training/snapshots", ignore_errors=True)  # up to 100 MB a trial
-        for folder in study.figures, study.downloads:
+        # The snapshots take up to 100 MB a trial.
+        for folder in study.results / TRAINING / SNAPSHOTS, study.figures, study.downloads:
             shutil.rmtree(folder, ignore_errors=True)
-        steps.present(study)
-        write_text(self._done_mark, _code_digest(with_presenting=True))
+        run_step(study, "present")
+        write_text(self._done_mark, plan["code"]["present"])

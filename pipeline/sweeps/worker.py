@@ -9,7 +9,7 @@ import psutil
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
-from ..program import start_program
+from ..base.process import start_program
 from .launching import kill_tree
 from .trial import Trial
 

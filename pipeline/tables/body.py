@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from ..errors import GlassnetError
-from .cells import Cells, Grid, as_mask, matches
+from ..base.errors import GlassnetError
+from .cells import Cells, Sheet, as_mask, matches
 from .formats import ALWAYS_MISSING, MISSING_VALUES, spellings
-from .header import VALUE
 from .numerals import parse_numbers, proven_decimal
 
+VALUE = re.compile(r"\W*\d[\d\WT]*([eE][-+]?\d+)?\W*")  # a number, date or time, in any convention
 MARKERS = frozenset(spellings([*ALWAYS_MISSING, *MISSING_VALUES]))
 TOTAL = "(?:(?:sub)?totals?|totale|totaal|sum|summe|gesamt|skupaj|ukupno)"
 # "Total" and "Mean" are enough to go by. "Total Energies" and "Max" count only if the row's numbers agree.
@@ -40,9 +40,9 @@ class Body:
     filled: np.ndarray
 
     @classmethod
-    def under(cls, grid: Grid, header: int) -> "Body":
-        columns = [column for column in grid.columns if column.filled[header:].any()]
-        return cls(columns, np.flatnonzero(grid.filled[header + 1 :]) + header + 1, grid.filled)
+    def under(cls, sheet: Sheet, header: int) -> "Body":
+        columns = [column for column in sheet.columns if column.filled[header:].any()]
+        return cls(columns, np.flatnonzero(sheet.filled[header + 1 :]) + header + 1, sheet.filled)
 
     @cached_property
     def _holds_values(self) -> list[bool]:

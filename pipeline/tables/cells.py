@@ -119,7 +119,7 @@ def _spell(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Grid:
+class Sheet:
     """Everything in a sheet or a text file: titles, header, data and notes."""
 
     columns: list[Cells]

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..errors import GlassnetError
+from ..base.errors import GlassnetError
 from .cells import Cells, matches
-from .moments import fitting_orders, parse_dates
+from .dates import fitting_orders, parse_dates
 from .names import option
 from .numerals import parse_numbers, proven_decimal, shared_unit
 from .settings import DateOrder, Decimal, Reading

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from faraway.datasets import fat
 
-from ..files import whole_file
-from ..workspace import home
+from ..base.files import whole_file
+from ..base.workspace import home
 from .workbook import write_workbook
 
 BODY_FAT_FILE = Path("data/raw/body-fat.xlsx")

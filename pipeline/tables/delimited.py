@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ..errors import GlassnetError
-from .cells import Cells, Grid
+from ..base.errors import GlassnetError
+from .cells import Cells, Sheet
 from .limits import MAX_FILE_BYTES, check_shape
-from .names import fold
+from .names import normalized
 from .settings import Reading
 
 # In order of preference: a semicolon file may hold as many decimal commas, but not the other way round.
@@ -24,7 +24,7 @@ SAMPLE_BYTES = 1 << 18
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def read_delimited(path: Path, target: str, reading: Reading) -> Grid:
+def read_delimited(path: Path, target: str, reading: Reading) -> Sheet:
     content, encoding = _as_utf8(path, reading.encoding)
     csv.field_size_limit(MAX_FILE_BYTES)
     if b"\r" in content:
@@ -46,7 +46,7 @@ def read_delimited(path: Path, target: str, reading: Reading) -> Grid:
     if encoding == "cp1252" and not reading.encoding:
         note += " If its letters look wrong, name its encoding, as in encoding=cp1250."
     cells = [Cells.from_arrow(columns.pop(0), rows) for _ in range(len(columns))]
-    return Grid(cells, [note], separator, fields_per_row)
+    return Sheet(cells, [note], separator, fields_per_row)
 
 
 def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
@@ -76,7 +76,7 @@ def _find_separator(content: bytes, target: str) -> str:
         records = _sample_records(content, separator)
         widths = Counter(len(record) for record in records if len(record) > 1)
         share = max(widths.values(), default=0) / max(1, len(records))
-        named = any(len(record) > 1 and fold(target) in map(fold, record) for record in records)
+        named = any(len(record) > 1 and normalized(target) in map(normalized, record) for record in records)
         if separator == " ":  # spaces also stand inside names and values, so they come last
             return False, share > 0.5, 0.0
         return named and share > 0.2, share > 0.5, round(share, 1)

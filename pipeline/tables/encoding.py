@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from ..scaling import Scale
+from ..base.scaling import Scale
 from .cells import Cells
 from .formats import ColumnFormat
 from .names import find_name
@@ -43,7 +43,7 @@ class Quantity:
         if not len(known) or known.min() == known.max():
             return cls(0.0, 0.0, [], [], missing_share)
         periods = [period for period in cycles if _shows_cycle(known, period)]
-        wave_means = [float(wave.mean()) for wave in _waves(known, periods)]
+        wave_means = [float(cyclic.mean()) for cyclic in _cycle_inputs(known, periods)]
         scale = Scale.of(known)
         return cls(scale.centre, scale.spread, periods, wave_means, missing_share)
 
@@ -56,8 +56,8 @@ class Quantity:
         missing = np.isnan(values)
         if self.deviation:
             inputs[0] = np.clip((values - self.mean) / self.deviation, -MAX_DEVIATIONS, MAX_DEVIATIONS)
-        for place, wave in enumerate(_waves(values, self.periods)):
-            inputs[1 + place] = wave - self.wave_means[place]
+        for place, cyclic in enumerate(_cycle_inputs(values, self.periods)):
+            inputs[1 + place] = cyclic - self.wave_means[place]
         inputs[:, missing] = 0
         if self.missing_share:
             inputs[-1] = missing - self.missing_share
@@ -69,8 +69,8 @@ def _as_floats(column: pd.Series) -> np.ndarray:
     return column.to_numpy(float)
 
 
-def _waves(values: np.ndarray, periods: list[float]) -> list[np.ndarray]:
-    return [wave(2 * np.pi * (values % period) / period) for period in periods for wave in (np.cos, np.sin)]
+def _cycle_inputs(values: np.ndarray, periods: list[float]) -> list[np.ndarray]:
+    return [f(2 * np.pi * (values % period) / period) for period in periods for f in (np.cos, np.sin)]
 
 
 def _shows_cycle(values: np.ndarray, period: float) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .cells import Cells, matches
 from .conventions import Conventions
-from .formats import ColumnFormat, Kind, Values
+from .formats import ColumnFormat, ColumnKind, Values
 from .inference import Column, TooManyCategories, infer_column
 from .limits import MAX_CATEGORIES
 from .names import counted, option
@@ -24,7 +24,7 @@ DESCRIPTIONS = {"number": "numbers", "date": "dates", "time": "times, in hours"}
 
 
 def read_feature(
-    name: str, cells: Cells, conventions: Conventions, forced: Kind | None
+    name: str, cells: Cells, conventions: Conventions, forced: ColumnKind | None
 ) -> tuple[ColumnNote, Column | None]:
     """The column's note, and the column itself unless it is left out."""
     is_code = not forced and _is_code(name, cells.sample())
@@ -58,7 +58,7 @@ def _is_code(name: str, sample: Cells) -> bool:
     return bool(padded or matches(sample.text, r"^\d{15,}$").all())
 
 
-def _why_unusable(format: ColumnFormat, values: Values, forced: Kind | None) -> tuple[str, str] | None:
+def _why_unusable(format: ColumnFormat, values: Values, forced: ColumnKind | None) -> tuple[str, str] | None:
     present = values[~pd.isna(values)]
     if not len(present):
         return "empty", "it has no values"

@@ -1,4 +1,4 @@
-"""From a file of any supported format to grids of cells."""
+"""From a file of any supported format to sheets of cells."""
 
 import zipfile
 import zlib
@@ -10,19 +10,18 @@ import pyarrow as pa
 import pyarrow.parquet
 from python_calamine import CalamineError
 
-from ..errors import GlassnetError
-from .cells import Cells, Grid
+from ..base.errors import GlassnetError
+from .cells import Cells, Sheet
 from .delimited import read_delimited
 from .limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, check_limit, check_shape
 from .settings import Reading
-from .spreadsheets import read_sheets
-from .workbook_size import check_workbook_size
+from .spreadsheets import check_workbook_size, read_sheets
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, CalamineError, pa.ArrowException, OSError)
 
 
-def read_grids(path: Path, target: str, reading: Reading) -> Iterator[Grid]:
-    """One grid for each sheet. The first bytes name the format, since exports often have the wrong suffix."""
+def read_file(path: Path, target: str, reading: Reading) -> Iterator[Sheet]:
+    """Every sheet of the file. The first bytes name the format, since exports often have the wrong suffix."""
     if not path.is_file():
         raise GlassnetError("there is no such file; check the path")
     check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes", "save fewer rows or columns")
@@ -48,7 +47,7 @@ def read_grids(path: Path, target: str, reading: Reading) -> Iterator[Grid]:
         raise GlassnetError(f"it is damaged or has a password ({error}); save it again") from error
 
 
-def _read_parquet(path: Path) -> Grid:
+def _read_parquet(path: Path) -> Sheet:
     with pyarrow.parquet.ParquetFile(path) as file:
         facts = file.metadata
         check_shape(facts.num_rows, facts.num_columns)
@@ -62,4 +61,4 @@ def _read_parquet(path: Path) -> Grid:
         header = pa.array([None if name.startswith("__index_level_") else name.strip()], pa.string())
         text = pa.concat_arrays([header, cells.text])
         columns.append(Cells(text, np.append(False, cells.stored_as_number), np.arange(len(table) + 1)))
-    return Grid(columns, ["Read as Parquet."])
+    return Sheet(columns, ["Read as Parquet."])

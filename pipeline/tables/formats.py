@@ -8,16 +8,16 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from ..errors import GlassnetError
-from ..files import digest
+from ..base.errors import GlassnetError
+from ..base.files import digest
 from .cells import Cells
+from .dates import parse_dates, parse_times
 from .limits import MAX_MAGNITUDE
-from .moments import parse_dates, parse_times
-from .names import fold, option
+from .names import normalized, option
 from .numerals import parse_numbers
 from .settings import DateOrder, Decimal
 
-Kind = Literal["number", "category", "date", "time"]
+ColumnKind = Literal["number", "category", "date", "time"]
 Values = np.ndarray | pd.Categorical
 
 EXCEL_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
@@ -32,7 +32,7 @@ def spellings(markers: Iterable[str]) -> list[str]:
 
 def category_key(label: str) -> str:
     """The same for every spelling of a category, also after pandas has turned "007" into 7.0."""
-    return re.sub(r"^(-?)0*(\d+)(?:[.,]00?)?$", r"\1\2", fold(label))
+    return re.sub(r"^(-?)0*(\d+)(?:[.,]00?)?$", r"\1\2", normalized(label))
 
 
 def category_labels(cells: Cells, *, merge: bool) -> list[str]:
@@ -51,7 +51,7 @@ def _padded(digits: re.Match[str]) -> str:
 @dataclass(frozen=True)
 class ColumnFormat:
     name: str
-    kind: Kind
+    kind: ColumnKind
     missing: list[str]
     missing_numbers: list[float] = field(default_factory=list)
     decimal: Decimal = "point"

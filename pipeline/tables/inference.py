@@ -8,22 +8,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import GlassnetError
-from ..files import digest
+from ..base.errors import GlassnetError
+from ..base.files import digest
 from .cells import Cells, matches
 from .conventions import Conventions
+from .dates import FIRST_SHORT_YEAR, SHORT_YEAR, parse_dates, parse_times
 from .formats import (
     ALWAYS_MISSING,
     MISSING_VALUES,
     ColumnFormat,
-    Kind,
+    ColumnKind,
     Values,
     category_key,
     category_labels,
     spellings,
 )
 from .limits import MAX_CATEGORIES
-from .moments import FIRST_SHORT_YEAR, SHORT_YEAR, parse_dates, parse_times
 from .names import counted, option
 from .numerals import CURRENCY, NUMBER_AND_UNIT, parse_numbers, shared_unit
 from .table import Doubt
@@ -49,7 +49,7 @@ class TooManyCategories(Exception):
 
 
 def infer_column(
-    name: str, cells: Cells, conventions: Conventions, forced: Kind | None, *, merge_spellings: bool
+    name: str, cells: Cells, conventions: Conventions, forced: ColumnKind | None, *, merge_spellings: bool
 ) -> Column:
     markers = conventions.reading.missing
     missing = spellings([*ALWAYS_MISSING, *MISSING_VALUES, *markers])
@@ -98,7 +98,7 @@ def _categories(name: str, cells: Cells, markers: list[str], remarks: list[str],
     return Column(format, format.parse(cells), remarks)
 
 
-def _likely_kind(name: str, sample: Cells) -> Kind:
+def _likely_kind(name: str, sample: Cells) -> ColumnKind:
     if not matches(sample.text, r"[\d０-９]").any():
         return "category"
     unit = shared_unit(sample)
@@ -110,7 +110,7 @@ def _likely_kind(name: str, sample: Cells) -> Kind:
     compact_dates = DATE_NAME.search(name) and matches(sample.text, r"^(19|20)\d\d[01]\d[0-3]\d$").all()
     if numbers.all() and not compact_dates:
         return "number"
-    found: dict[Kind, np.ndarray] = {
+    found: dict[ColumnKind, np.ndarray] = {
         "number": numbers & (not compact_dates),
         "date": np.isfinite(parse_dates(sample, "dmy")) | np.isfinite(parse_dates(sample, "mdy")),
         "time": np.isfinite(parse_times(sample)),
@@ -137,7 +137,7 @@ def _value_format(format: ColumnFormat, cells: Cells, conventions: Conventions) 
     )
 
 
-def _are_slips(kind: Kind, cells: Cells, values: np.ndarray, strays: np.ndarray) -> bool:
+def _are_slips(kind: ColumnKind, cells: Cells, values: np.ndarray, strays: np.ndarray) -> bool:
     """Whether the cells that are not values are exceptions, rather than categories or codes."""
     stray_text = cells.text.filter(strays)
     kinds_of_stray = len(stray_text.unique())

@@ -1,6 +1,6 @@
 """The largest and smallest tables that glassnet takes."""
 
-from ..errors import GlassnetError
+from ..base.errors import GlassnetError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 1_500_000_000

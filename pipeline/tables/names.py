@@ -5,20 +5,20 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from ..errors import GlassnetError, suggestion
+from ..base.errors import GlassnetError, suggestion
 
 
-def fold(text: str) -> str:
+def normalized(text: str) -> str:
     """What is left of a name without its letter case, stray spaces and invisible characters."""
     visible = re.sub("[\u200b\ufeff\u00ad]", "", text)
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
 def find_name(wanted: str, names: Sequence[str], what: str = "column") -> int:
-    """The place of the name spelled exactly so, or else of the only one that folds to the same."""
+    """The place of the name spelled exactly so, or else of the only one that normalizes to the same."""
     if wanted in names:
         return names.index(wanted)
-    places = [place for place, name in enumerate(names) if fold(name) == fold(wanted)]
+    places = [place for place, name in enumerate(names) if normalized(name) == normalized(wanted)]
     if not places:
         raise GlassnetError(f'no {what} "{wanted}"; {suggestion(wanted, names)}')
     if len(places) > 1:

@@ -1,19 +1,19 @@
-"""Reading a user's table: file → grid of cells → layout → typed columns."""
+"""Reading a user's table: file → sheet of cells → layout → typed columns."""
 
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from ..errors import GlassnetError, suggestion
-from .cells import Cells, Grid
+from ..base.errors import GlassnetError, suggestion
+from .body import VALUE
+from .cells import Cells, Sheet
 from .conventions import Conventions
 from .features import read_feature
-from .files import read_grids
-from .formats import Kind
-from .header import VALUE
+from .files import read_file
+from .formats import ColumnKind
 from .layout import Header, find_rows, read_header
-from .names import find_name, fold, option
+from .names import find_name, normalized, option
 from .settings import Reading
 from .table import ColumnNote, Table, as_array
 from .target import read_target
@@ -29,21 +29,21 @@ def read_table(path: Path, target: str, reading: Reading) -> Table:
         pa.default_memory_pool().release_unused()  # Arrow would keep the file's text, several times over
 
 
-def _find_table(path: Path, target: str, reading: Reading) -> tuple[Grid, Header]:
+def _find_table(path: Path, target: str, reading: Reading) -> tuple[Sheet, Header]:
     """The first sheet that has the target."""
     names: list[str] = []
     how_read = ""
     problem = GlassnetError("it is empty")
-    for grid in read_grids(path, target, reading):
+    for sheet in read_file(path, target, reading):
         try:
-            header = read_header(grid, target, reading.header_row)
+            header = read_header(sheet, target, reading.header_row)
         except GlassnetError as error:
             problem = error
             continue
-        if fold(target) in map(fold, header.names):
-            return grid, header
+        if normalized(target) in map(normalized, header.names):
+            return sheet, header
         names += [name[:80] for name in header.names if name]
-        how_read = f" ({grid.notes[0]})" if grid.separator else ""
+        how_read = f" ({sheet.notes[0]})" if sheet.separator else ""
     if names and all(map(VALUE.fullmatch, names)):
         raise GlassnetError(f'no column "{target}": the first row holds numbers; add a row of column names')
     if names:
@@ -51,8 +51,8 @@ def _find_table(path: Path, target: str, reading: Reading) -> tuple[Grid, Header
     raise problem
 
 
-def _type_columns(grid: Grid, header: Header, target_name: str, reading: Reading) -> Table:
-    names, rows = header.names, find_rows(grid, header)
+def _type_columns(sheet: Sheet, header: Header, target_name: str, reading: Reading) -> Table:
+    names, rows = header.names, find_rows(sheet, header)
     known_names = [name for name in names if name]
 
     def named(wanted: list[str]) -> list[str]:
@@ -62,18 +62,18 @@ def _type_columns(grid: Grid, header: Header, target_name: str, reading: Reading
     dropped = named(reading.drop)
     if target_name in dropped:
         raise GlassnetError(f'"{target_name}" is the target, so it cannot be dropped; take it out of drop')
-    forced: dict[str, Kind] = dict.fromkeys(named(reading.numbers), "number")
+    forced: dict[str, ColumnKind] = dict.fromkeys(named(reading.numbers), "number")
     forced |= dict.fromkeys(named(reading.categories), "category")
 
-    conventions = Conventions(grid.columns, rows.data, grid.separator, reading)
+    conventions = Conventions(sheet.columns, rows.data, sheet.separator, reading)
     target_place = names.index(target_name)
-    target_cells = grid.columns[target_place].take(rows.data)
+    target_cells = sheet.columns[target_place].take(rows.data)
     target = read_target(target_name, target_cells, conventions, forced.get(target_name))
     kept = rows.data[target.known]
-    target_text = grid.columns[target_place].text.take(kept)
+    target_text = sheet.columns[target_place].text.take(kept)
 
     notes, formats, arrays = [], [], []
-    for place, (name, column) in enumerate(zip(names, grid.columns, strict=True)):
+    for place, (name, column) in enumerate(zip(names, sheet.columns, strict=True)):
         cells = column.take(kept)
         if name == target_name:
             notes.append(target.note)
@@ -104,12 +104,12 @@ def _type_columns(grid: Grid, header: Header, target_name: str, reading: Reading
         task=target.task,
         targets=target.values,
         classes=target.classes,
-        source_rows=grid.rows[kept],
+        source_rows=sheet.rows[kept],
         formats=formats,
         arrays=arrays,
         columns=notes,
         left_out=rows.left_out | unknown,
-        notes=grid.notes + rows.notes,
+        notes=sheet.notes + rows.notes,
     )
 
 

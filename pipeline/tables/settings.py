@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, PositiveInt, StringConstraints
 
-from ..validation import Settings, Task
+from ..base.settings import Settings, Task
 
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy", "ymd"]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..validation import Task
+from ..base.settings import Task
 from .formats import ColumnFormat, Values
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import GlassnetError
-from ..validation import Task
+from ..base.errors import GlassnetError
+from ..base.settings import Task
 from .cells import Cells
 from .conventions import Conventions
 from .features import suspected_marker
-from .formats import Kind
+from .formats import ColumnKind
 from .inference import FEW_VALUES, TooManyCategories, infer_column
 from .limits import MAX_CLASSES, MIN_ROWS
 from .names import counted
@@ -29,7 +29,7 @@ class Target:
     note: ColumnNote
 
 
-def read_target(name: str, cells: Cells, conventions: Conventions, forced: Kind | None) -> Target:
+def read_target(name: str, cells: Cells, conventions: Conventions, forced: ColumnKind | None) -> Target:
     task = conventions.reading.task
     try:
         kind = "category" if task == "classification" else forced

@@ -13,8 +13,8 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from ..errors import GlassnetError
-from ..files import whole_file
+from ..base.errors import GlassnetError
+from ..base.files import whole_file
 
 CREATED = datetime(1980, 1, 1)
 MAX_TITLE_LENGTH = 31

@@ -5,9 +5,10 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..files import digest, digest_files
+from ..base.files import digest, digest_files, read_json, write_json
+from ..base.workspace import home, state_folder
+from ..reporting.record import Record
 from . import runs
-from .record import Record
 from .store import experiment_id, store_lock
 
 if TYPE_CHECKING:
@@ -55,7 +56,9 @@ def publish(
 
 
 def _run_for(client: "MlflowClient", record: Record, parent: str | None) -> "Run":
-    experiment = experiment_id(client, record.experiment)
+    experiment = (
+        client.get_run(parent).info.experiment_id if parent else experiment_id(client, record.experiment)
+    )
     runs.close_abandoned_runs(client, experiment)
     result = digest([record.parameters, record.metrics, record.curves, parent])
     tags = {runs.RESULT_TAG: result} | ({PARENT_TAG: parent} if parent else {})
@@ -82,3 +85,13 @@ def _log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
             model, loader_module="glassnet.studies.table.predictor", data_path=str(path), pip_requirements=[]
         )
         client.log_artifacts(run_id, model, "model")
+
+
+def remember(folder: Path) -> None:
+    place = folder.resolve()
+    name = str(place.relative_to(home()) if place.is_relative_to(home()) else place)  # the project may move
+    write_json(state_folder("outputs") / f"{digest(name)}.json", name)
+
+
+def remembered() -> list[Path]:
+    return [home() / read_json(entry) for entry in sorted(state_folder("outputs").glob("[!.]*.json"))]

@@ -6,19 +6,19 @@ import shutil
 import socket
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from ..validation import flattened
+from ..base.settings import flattened
+from ..studies.study import Curves
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
-Curves = Mapping[str, Sequence[float]]  # "epoch", and each curve's values at those epochs
 
 TRAINING_TAG = "glassnet.training"  # which training a run's curves come from
 RESULT_TAG = "glassnet.result"  # which settings and final metrics it holds, once it has them

@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from ..errors import GlassnetError
-from ..workspace import home, state_folder
-from .offline import stay_offline
+from ..base.errors import GlassnetError
+from ..base.process import stay_offline
+from ..base.workspace import home, state_folder
 from .runs import HOST_TAG
 
 if TYPE_CHECKING:

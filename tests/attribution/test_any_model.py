@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from glassnet.attribution.engine import attribute
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 from glassnet.modular.settings import Shape
 from glassnet.modular.transformer import Transformer
 

@@ -5,13 +5,20 @@ import torch
 from captum.attr import InputXGradient, IntegratedGradients, Saliency
 from torch import nn
 
-from glassnet import storage
 from glassnet.attribution import comparison
-from glassnet.attribution.comparison import compare_methods, rank_agreement, relative_error
-from glassnet.attribution.deep import NotApplicableError, deep_values
+from glassnet.attribution.comparison import (
+    NotApplicableError,
+    compare_methods,
+    deep_values,
+    gradient,
+    gradient_times_input,
+    integrated_gradients,
+    rank_agreement,
+    relative_error,
+)
 from glassnet.attribution.engine import attribute
-from glassnet.attribution.gradients import gradient, gradient_times_input, integrated_gradients
 from glassnet.attribution.results import MethodResult
+from glassnet.base import storage
 
 
 @pytest.mark.parametrize("activation", [nn.ReLU, nn.Tanh, nn.GELU])

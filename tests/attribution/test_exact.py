@@ -6,12 +6,12 @@ import shap
 import torch
 from torch import nn
 
-from glassnet import storage
 from glassnet.attribution import engine
 from glassnet.attribution.engine import attribute
 from glassnet.attribution.mlp import ELEMENTWISE
 from glassnet.attribution.results import Attribution
-from glassnet.attribution.waves import SMOOTH
+from glassnet.attribution.smooth import SMOOTH
+from glassnet.base import storage
 
 GROUPS = [[4, 0], [1], [6, 2, 3], [5]]
 LEAKY = partial(nn.LeakyReLU, 0.2)

@@ -8,8 +8,8 @@ import shap
 import torch
 from sklearn.tree import DecisionTreeRegressor
 
-from glassnet.attribution.explanation import shapley_interactions, shapley_values
-from glassnet.errors import GlassnetError
+from glassnet.api.shapley import shapley_interactions, shapley_values
+from glassnet.base.errors import GlassnetError
 
 NAMES = ["age", "weight", "height", "wrist"]
 

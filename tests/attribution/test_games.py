@@ -3,10 +3,16 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from glassnet.attribution.games import Game, solve, solve_interactions, solve_table
-from glassnet.errors import GlassnetError
+from glassnet.attribution.games import Game, pair_weights, solve, solve_table, split_values
+from glassnet.base.errors import GlassnetError
 
 COALITIONS = ["", "A", "B", "C", "AB", "AC", "BC", "ABC"]
+
+
+def solve_interactions(values):
+    masks = np.arange(values.shape[-1])
+    pairs = np.einsum("...s,sij->...ij", values, pair_weights(masks, int(masks[-1]).bit_length()))
+    return split_values(solve_table(values), pairs)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +25,6 @@ COALITIONS = ["", "A", "B", "C", "AB", "AC", "BC", "ABC"]
 def test_the_flats_worked_by_hand(prices, expected):
     game = Game.from_table(dict(zip(COALITIONS, prices, strict=True)))
     assert solve(game) == pytest.approx(expected)
-    assert game.value("CA") == prices[5]
 
 
 def test_the_scarce_glove_is_worth_four_times_a_common_one():

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from glassnet.attribution.engine import attribute
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 
 SEEDS = 100
 MODELS = {

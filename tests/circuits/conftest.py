@@ -1,15 +1,15 @@
 import copy
+from dataclasses import replace
 
 import pytest
 
-from glassnet.circuits.analysis import analyze
-from glassnet.modular.checkpoints import Checkpoint
+from glassnet.circuits.analysis import dissect
 
 
 @pytest.fixture(scope="session")
 def checkpoint_of():
-    return lambda trainer: Checkpoint(
-        copy.deepcopy(trainer.model).requires_grad_(False), trainer.is_training, "glassnet"
+    return lambda trainer: replace(
+        trainer.checkpoint(), model=copy.deepcopy(trainer.model).requires_grad_(False)
     )
 
 
@@ -20,4 +20,4 @@ def checkpoint(request, train_adder, checkpoint_of):
 
 @pytest.fixture(scope="session")
 def findings(checkpoint, adder_settings):
-    return analyze(checkpoint, adder_settings().analysis)
+    return dissect(checkpoint, adder_settings().analysis)

@@ -1,5 +1,6 @@
 """Ablations and interventions, against the definitions computed the slow way."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -7,25 +8,27 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
-from benchmarks.textbook import textbook_logits
-from glassnet.circuits.analysis import analyze
+from benchmarks.textbook import answers, every_pair, textbook_logits
+from glassnet.circuits.analysis import dissect
 from glassnet.circuits.causal import patch
-from glassnet.circuits.grid import Grid
+from glassnet.circuits.pairs import HEADS, NEURONS, Pairs
 from glassnet.circuits.progress import find_phases, measure_progress
 from glassnet.circuits.results import Phases
+from glassnet.modular.checkpoints import Checkpoint
 from glassnet.modular.history import History
-from glassnet.modular.task import all_pairs, answers
+from glassnet.modular.settings import Shape
 from glassnet.modular.training import Trainer
+from glassnet.modular.transformer import Transformer
 
 
 @pytest.fixture
 def logits(checkpoint):
     weights = {name: x.double() for name, x in checkpoint.model.weights().items()}
-    return textbook_logits(weights, all_pairs(checkpoint.model.modulus))
+    return textbook_logits(weights, every_pair(checkpoint.model.modulus))
 
 
 def loss(logits, rows=slice(None)):
-    return cross_entropy(logits[rows], answers(all_pairs(logits.shape[1]))[rows]).item()
+    return cross_entropy(logits[rows], answers(every_pair(logits.shape[1]))[rows]).item()
 
 
 def components(logits, frequencies, signs=((1, 1), (-1, -1))):
@@ -80,9 +83,9 @@ def test_heads_share_the_accuracy_above_guessing(findings):
 
 
 def test_patching_every_head_gives_the_donors_answer_and_patching_none_changes_nothing(checkpoint):
-    grid = Grid(checkpoint.model, None)
-    targets = {"all": ("heads", torch.tensor(True)), "none": ("neurons", torch.tensor(False))}
-    everything, nothing = patch(grid, torch.arange(grid.p**2).roll(1), targets)
+    pairs = Pairs(checkpoint)
+    targets = {"all": (HEADS, torch.tensor(True)), "none": (NEURONS, torch.tensor(False))}
+    everything, nothing = patch(pairs, torch.arange(pairs.p**2).roll(1), targets)
     assert (everything.recovered, everything.accuracy) == pytest.approx((1, 0), abs=1e-5)
     assert (nothing.recovered, nothing.accuracy) == (0, 1)
 
@@ -92,14 +95,14 @@ def test_no_circuit_is_invented(adder_recipe, adder_settings, train_adder, check
     models = {"untrained": Trainer(adder_recipe()), "memorizing": train_adder(train_fraction=0.3, epochs=200)}
     for verdict, trainer in models.items():
         checkpoint = checkpoint_of(trainer)
-        checkpoint = checkpoint if knows_split else type(checkpoint)(checkpoint.model, None, "other")
-        findings = analyze(checkpoint, adder_settings().analysis)
+        checkpoint = checkpoint if knows_split else replace(checkpoint, is_training=None)
+        findings = dissect(checkpoint, adder_settings().analysis)
         assert (findings.verdict, findings.circuit) == (verdict, None)
 
 
 def test_progress_measures_follow_their_definitions(checkpoint, findings, logits):
     key, history = findings.circuit.key_frequencies, History([7], [0], [0], [1], [1], [1])
-    measures = measure_progress([(7, checkpoint)], history, key).measures
+    measures = measure_progress([replace(checkpoint, epoch=7)], history, key).measures
     assert measures["restricted_loss"] == pytest.approx([loss(components(logits, [0, *key]))], rel=1e-3)
     assert measures["excluded_loss"] == pytest.approx(
         [loss(logits - components(logits, key), checkpoint.is_training)], rel=1e-3
@@ -115,3 +118,18 @@ def test_phases_end_where_the_curves_say():
         find_phases(epochs, excluded, History(epochs, test_loss=[4.7, 1, 0, 0, 0, 0], **curves), 113) is None
     )
     assert find_phases(epochs, [0, *excluded[1:]], grokking, 113) is None  # lowest before anything is learned
+
+
+def test_a_lookup_table_that_answers_every_pair_has_no_sparse_circuit(adder_settings):
+    """Uniform attention, and one neuron for each pair, which writes that pair's answer."""
+    p, tokens = 11, every_pair(11)
+    model = Transformer(p, Shape(d_model=2 * p, heads=1, d_head=p, d_mlp=p * p)).requires_grad_(False)
+    model.embed.W_E[:p, :p] = model.attn.W_V[0, :p] = model.attn.W_O[0, :, :p] = torch.eye(p)
+    model.unembed.W_U[p:] = torch.eye(p)
+    for neuron, (a, b, _) in enumerate(tokens):
+        model.mlp.W_in[:p, neuron] = -9
+        model.mlp.W_in[[a, b], neuron] = 3
+        model.mlp.W_out[neuron, p + (a + b) % p] = 2000 if a == b else 20
+    model.mlp.b_in[:] = -1.5
+    findings = dissect(Checkpoint(model), adder_settings().analysis)
+    assert (findings.original.accuracy, findings.verdict, findings.circuit) == (1, "no sparse circuit", None)

@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 import torch
 
-from glassnet.circuits import grid
+from benchmarks.textbook import every_pair
+from glassnet.circuits.hand_coded import HAND_CODED, Formula
 from glassnet.circuits.hybrids import compare_hybrids
-from glassnet.circuits.script import adder_script
 from glassnet.circuits.settings import Hybrids
-from glassnet.circuits.twins import TWINS, FormulaTwin
-from glassnet.modular.task import all_pairs
+from glassnet.reporting.modular.script import adder_script
 
 
 def compare(checkpoint, findings, *combinations):
@@ -24,7 +23,7 @@ def comparison(checkpoint, findings):
     return compare(checkpoint, findings, ["mlp", "attention"])
 
 
-def test_every_swap_keeps_all_pairs_right_and_wrong_frequencies_break_it(comparison):
+def test_every_swap_keeps_every_pair_right_and_wrong_frequencies_break_it(comparison):
     *partial, everything = comparison.hybrids
     assert [x.name for x in partial] == ["embedding", "attention", "mlp", "unembedding", "attention and mlp"]
     for hybrid in partial:
@@ -49,7 +48,8 @@ def test_learned_numbers_are_counted(checkpoint, comparison):
 
 
 def test_labels_play_no_part_in_the_fits(checkpoint, findings, comparison, monkeypatch):
-    monkeypatch.setattr(grid, "answers", lambda tokens: (tokens[:, 0] * tokens[:, 1]) % tokens[:, 2])
+    a, b, p = checkpoint.table.tokens.T
+    monkeypatch.setitem(vars(checkpoint.table), "labels", a * b % p)
     misled = compare(checkpoint, findings, ["mlp", "attention"])
     assert misled.amplitudes == comparison.amplitudes
     for wrong, right in zip(misled.hybrids, comparison.hybrids, strict=True):
@@ -57,27 +57,27 @@ def test_labels_play_no_part_in_the_fits(checkpoint, findings, comparison, monke
         assert wrong.score.accuracy < 0.2
 
 
-def test_twins_see_only_the_training_pairs(checkpoint, findings, monkeypatch):
+def test_the_fits_see_only_the_training_pairs(checkpoint, findings, monkeypatch):
     seen = []
-    for twin in [*TWINS.values(), FormulaTwin]:
+    for part in [*HAND_CODED.values(), Formula]:
         monkeypatch.setattr(
-            twin,
+            part,
             "equations",
-            lambda self, trace, real=twin.equations: seen.append(trace.tokens) or real(self, trace),
+            lambda self, cache, real=part.equations: seen.append(cache.tokens) or real(self, cache),
         )
     compare(checkpoint, findings)
-    assert torch.equal(torch.cat(seen), all_pairs(findings.modulus)[checkpoint.is_training].repeat(5, 1))
+    assert torch.equal(torch.cat(seen), every_pair(findings.modulus)[checkpoint.is_training].repeat(5, 1))
 
 
 def test_the_amplitudes_are_the_least_squares_fit_to_the_logits(checkpoint, comparison):
-    p, tokens = checkpoint.model.modulus, all_pairs(checkpoint.model.modulus)[checkpoint.is_training]
+    p, tokens = checkpoint.model.modulus, every_pair(checkpoint.model.modulus)[checkpoint.is_training]
     gaps = (tokens[:, :2].sum(1, keepdim=True) - torch.arange(p)).numpy().ravel()
     terms = np.cos(2 * np.pi / p * np.outer(gaps, list(comparison.amplitudes)))
     expected = np.linalg.lstsq(terms, checkpoint.model(tokens).numpy().ravel())[0]
     np.testing.assert_allclose(list(comparison.amplitudes.values()), expected, rtol=1e-4)
 
 
-def test_the_written_adder_is_right_on_all_pairs_with_the_standard_library_alone(
+def test_the_written_adder_is_right_on_every_pair_with_the_standard_library_alone(
     findings, comparison, tmp_path
 ):
     p = findings.modulus

@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from glassnet.studies.table import workbook
+from glassnet.reporting.table import rows as row_files
 from glassnet.studies.table.predictor import Predictor
 from tests.processes import runs_in
 
@@ -123,7 +123,7 @@ def test_rows_and_names_stay_in_the_files_that_are_made_for_them(glassnet, table
 
 
 def test_with_many_classes_the_workbook_is_short_and_a_parquet_file_is_whole(glassnet, table, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_VALUES", 100)
+    monkeypatch.setattr(row_files, "MOST_VALUES", 100)
     explained(glassnet, table.assign(price=pd.qcut(table["price"], 5, labels=list("abcde"))))
     sheets = pd.read_excel("out/downloads/attributions.xlsx", None, engine="openpyxl")
     whole, rows = pd.read_parquet("out/downloads/attributions.parquet"), sheets["Rows"]

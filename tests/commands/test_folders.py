@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from glassnet.base.errors import GlassnetError
+from glassnet.base.files import digest_files, whole_file, write_json, write_text
 from glassnet.cli.output_folder import MANIFEST, replacing
-from glassnet.errors import GlassnetError
-from glassnet.files import digest_files, whole_file, write_json, write_text
 
 
 def write(out, files):

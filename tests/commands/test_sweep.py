@@ -7,7 +7,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from glassnet.modular.checkpoints import checkpoint_bytes
+from glassnet.base.files import read_json
 from glassnet.sweeps.planning import plan_sweep
 from tests.processes import in_background, runs_in, wait_for
 
@@ -98,7 +98,7 @@ def test_a_killed_sweep_resumes_and_ends_with_the_same_bytes(folder, train_adder
 
     whole = train_adder(**changes)
     (model,) = folder.glob("sweeps/trials/*/downloads/model.safetensors")
-    assert model.read_bytes() == checkpoint_bytes(whole.model, whole.recipe, epoch=6000)
+    assert model.read_bytes() == whole.checkpoint().to_bytes()
     assert [run.info.status for run in runs_in(folder)[1]] == ["FINISHED"] * 2
 
 
@@ -114,7 +114,7 @@ def test_the_command_line_wins_over_a_shipped_sweep(folder):
 
 def test_a_trial_is_known_by_its_values_and_its_data(folder):
     def keys(*arguments):
-        return plan_sweep("body_fat", ["file=own.csv", *arguments])[0].distinct_trials
+        return list(plan_sweep("body_fat", ["file=own.csv", *arguments])[0].points)
 
     Path("own.csv").write_text("first")
     before = keys("l2=0.1", "seed=0,1")
@@ -139,3 +139,9 @@ def test_a_mistake_stops_the_sweep_before_any_trial(glassnet, folder, words, mes
     with pytest.raises(SystemExit, match=message):
         glassnet("sweep", *words)
     assert not list(folder.glob("sweeps/trials/*/results"))
+
+
+@pytest.mark.parametrize("name", ["007", "1e3", "body fat", "'CO(GT), in mg'", "true"])
+def test_a_sweep_reads_a_value_as_the_other_commands_do(folder, name):
+    (trial,) = plan_sweep("body_fat", [f"target={name}"])[0].points
+    assert read_json(trial.folder / "settings.json")["settings"]["target"] == name.strip("'")

@@ -3,14 +3,13 @@ import shutil
 import hydra
 import pytest
 
+from glassnet.base.errors import GlassnetError
+from glassnet.base.workspace import SHIPPED
 from glassnet.configuration.compose import compose
-from glassnet.configuration.keys import Keys, short_name
-from glassnet.configuration.overrides import parse_overrides
+from glassnet.configuration.keys import Keys, parse_overrides, short_name
 from glassnet.configuration.params import read_params
-from glassnet.configuration.schema import SCHEMAS
-from glassnet.errors import GlassnetError
-from glassnet.studies.seeds import split_seeds
-from glassnet.workspace import SHIPPED
+from glassnet.studies.kinds import KINDS
+from glassnet.studies.study import split_seeds
 
 TABLE = {"file": "x.csv", "target": "y"}
 
@@ -27,15 +26,15 @@ def resolve(tmp_path):
 
 
 def test_a_users_value_wins_over_the_preset_which_wins_over_the_group():
-    assert compose("modular", {})["task"] == {"modulus": 113, "train_fraction": 0.3}
+    assert compose("modular", {})["task"] == {"operation": "add", "modulus": 113, "train_fraction": 0.3}
     assert compose("modular", {"preset": "thesis"})["task"]["train_fraction"] == 0.7
     assert compose("modular", {"train_fraction": 0.5}, {"preset": "thesis"})["task"]["train_fraction"] == 0.5
     assert compose("modular", {"epochs": 5}, {"training.epochs": 6})["training"]["epochs"] == 6
 
 
-@pytest.mark.parametrize("kind", SCHEMAS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_short_names_are_unambiguous(kind):
-    keys = Keys(SCHEMAS[kind])
+    keys = Keys(KINDS[kind].settings)
     names = [short_name(name) for name in [*keys.types, *keys.choices]]
     assert len(set(names)) == len(names)
 
@@ -44,7 +43,7 @@ def test_short_names_are_unambiguous(kind):
     ("argument", "message"),
     [
         ("wieght_decay=1", 'no setting "wieght_decay"; did you mean "weight_decay"'),
-        ("modulus=1", "task.modulus cannot be '1'"),
+        ("modulus=1", "task.modulus cannot be 1"),
         ("modulus=100000", "less than or equal to 512"),
         ("d_mlp=1000000", "model.d_mlp cannot be"),
         ("train_fraction=1e-9", "no pair to train on"),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.project.imports import ROOT
+from glassnet.base.workspace import SHIPPED as ROOT
 
 
 @dataclass

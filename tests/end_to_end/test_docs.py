@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from omegaconf import OmegaConf
 
-from tests.project.imports import ROOT
+from glassnet.base.workspace import SHIPPED as ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?<!-->\n)^```(sh|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)

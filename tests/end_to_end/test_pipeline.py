@@ -62,9 +62,28 @@ def test_the_page_shows_every_claim_whether_it_holds_or_not(workspace, read_page
     assert [claim for claim in holds if claim not in text] == []
 
 
-def test_an_edit_to_a_figure_only_draws_again(workspace):
-    with workspace.edited("pipeline/reporting/figures/grokking.py", "Weight norm", "Size of the weights"):
-        assert stale(workspace) == {"present_transformer@0"}
+def test_comments_bars_and_stray_files_rerun_nothing_and_a_figure_only_draws_again(workspace, tmp_path):
+    copy = replace(workspace, folder=shutil.copytree(workspace.folder, tmp_path / "copy"))
+    for folder in "pipeline", "conf", "data/results/modular-0/training", "reports/figures":
+        (copy.folder / folder / ".DS_Store").write_text("view")
+    assert stale(copy) == set()
+    with (
+        copy.edited("pipeline/modular/training.py", "# A dead", "# An idle"),
+        copy.edited("pipeline/tracking/monitor.py", "delay=1", "delay=2"),
+        copy.edited("pipeline/reporting/figures/grokking.py", "Weight norm", "Size of the weights"),
+    ):
+        assert copy.repro() == {"configure", "present@modular-0", "report", "track"}
+
+
+def test_dvc_reads_a_fresh_clone_with_a_named_transformer(workspace, tmp_path):
+    workspace.run(f"git clone . '{tmp_path}/clone'")
+    clone = replace(workspace, folder=tmp_path / "clone")
+    assert "stages.step modular-0 train" in clone.run("dvc repro --dry")
+    with clone.edited("params.yaml", "transformers: {}", "transformers: {wide: {d_mlp: 256, epochs: 20}}"):
+        assert "transformers.wide.d_mlp" in clone.run("dvc params diff")
+        assert '"train_transformer@wide" -> "analyze_transformer@wide"' in clone.run("dvc dag --dot")
+        clone.run("dvc repro present_transformer@wide")
+    assert read(clone, "data/reports/wide/summary.json")["epochs"] == 20
 
 
 def test_an_edit_to_conf_reruns_what_it_affects(workspace):
@@ -73,8 +92,8 @@ def test_an_edit_to_conf_reruns_what_it_affects(workspace):
     ):
         assert workspace.repro() == {
             "configure",
-            "hybridize_transformer@0",
-            "present_transformer@0",
+            "hybridize@modular-0",
+            "present@modular-0",
             "report",
             "track",
         }
@@ -84,7 +103,7 @@ def test_an_edit_to_conf_reruns_what_it_affects(workspace):
 
 def test_the_same_settings_give_the_same_bytes(workspace):
     before = (workspace.folder / "dvc.lock").read_text()
-    stages = {"train_transformer@0", "analyze_transformer@0", "train_table@body_fat", "body_fat"}
+    stages = {"train@modular-0", "analyze@modular-0", "train_table@body_fat", "body_fat"}
     assert workspace.repro(f"dvc repro --force --single-item {' '.join(stages)}") == stages
     assert (workspace.folder / "dvc.lock").read_text() == before
 

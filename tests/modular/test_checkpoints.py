@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -5,11 +6,10 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from benchmarks.textbook import textbook_logits, textbook_loss
-from glassnet.errors import GlassnetError
-from glassnet.modular.checkpoints import load_checkpoint, save_checkpoint
+from benchmarks.textbook import every_pair, textbook_logits, textbook_loss
+from glassnet.base.errors import GlassnetError
+from glassnet.modular.checkpoints import load_checkpoint
 from glassnet.modular.settings import Shape
-from glassnet.modular.task import all_pairs
 from glassnet.modular.transformer import Transformer
 
 P, D, HEADS, D_HEAD, D_MLP = 12, 10, 3, 4, 9
@@ -35,7 +35,7 @@ def load(tmp_path):
 
 
 def test_glassnets_own_file_keeps_the_weights_and_the_split(grokked, tmp_path):
-    save_checkpoint(tmp_path / "model", grokked.model, grokked.recipe, epoch=grokked.epoch)
+    grokked.checkpoint().save(tmp_path / "model")
     checkpoint = load_checkpoint(tmp_path / "model")
     assert checkpoint.layout == "glassnet"
     assert torch.equal(checkpoint.is_training, grokked.is_training)
@@ -55,8 +55,8 @@ def test_glassnets_own_file_keeps_the_weights_and_the_split(grokked, tmp_path):
 def test_the_transformer_lens_layout_gives_its_logits(state, load, save):
     checkpoint = load(state, save)
     assert (checkpoint.layout, checkpoint.is_training) == ("TransformerLens", None)
-    expected = textbook_logits(state, all_pairs(P))
-    torch.testing.assert_close(checkpoint.model(all_pairs(P)), expected, rtol=1e-5, atol=1e-4)
+    expected = textbook_logits(state, every_pair(P))
+    torch.testing.assert_close(checkpoint.model(every_pair(P)), expected, rtol=1e-5, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -64,14 +64,14 @@ def test_the_transformer_lens_layout_gives_its_logits(state, load, save):
 )
 def test_a_bare_file_is_run_with_the_activation_that_it_was_trained_with(load, name, module):
     weights = Transformer(13, Shape(d_model=32, heads=4, d_head=8, d_mlp=64)).initialize(0).weights()
-    tokens, optimizer = all_pairs(13), torch.optim.AdamW(weights.values(), 0.01, (0.9, 0.98), weight_decay=1)
+    tokens, optimizer = every_pair(13), torch.optim.AdamW(weights.values(), 0.01, (0.9, 0.98), weight_decay=1)
     labels = tokens[:, :2].sum(1) % 13
     for _ in range(1000):
         optimizer.zero_grad()
         textbook_loss(textbook_logits(weights, tokens, module), labels).backward()
         optimizer.step()
     checkpoint = load(weights)
-    assert checkpoint.model.activation == name, checkpoint.tried
+    assert checkpoint.model.shape.activation == name, checkpoint.tried
     assert checkpoint.tried[name] == pytest.approx(
         textbook_loss(checkpoint.model(tokens), labels).item(), 0.01
     )
@@ -108,7 +108,7 @@ def test_the_nanda_layout_gives_the_logits_of_its_own_formulas(load):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"blocks.1.mlp.W_in": torch.zeros(D, D_MLP)}, "2 layers"),
+        ({"blocks.1.mlp.W_in": torch.zeros(D, D_MLP)}, "lacks blocks.1.attn.W_K"),
         ({"blocks.0.ln1.w": torch.ones(D)}, "layer normalization"),
         ({"ln_final.b": torch.ones(D)}, "layer normalization"),
         ({"blocks.0.mlp.W_gate": torch.zeros(D, D_MLP)}, "does not model: blocks.0.mlp.W_gate"),
@@ -147,7 +147,7 @@ def test_a_pickle_that_needs_code_is_refused_and_never_run(state, load, tmp_path
 @pytest.mark.parametrize(
     ("header", "cause"),
     [
-        ('{"format_version": 2}', "newer glassnet"),
+        ('{"format_version": 3}', "newer glassnet"),
         ('{"format_version": 1, "training_pairs": [999]}', "damaged"),
         ("[]", "damaged"),
     ],
@@ -155,3 +155,14 @@ def test_a_pickle_that_needs_code_is_refused_and_never_run(state, load, tmp_path
 def test_a_header_that_cannot_be_followed_is_refused(state, load, header, cause):
     with pytest.raises(GlassnetError, match=cause):
         load(state, lambda content, path: safetensors.torch.save_file(content, path, {"glassnet": header}))
+
+
+@pytest.mark.parametrize(("changes", "version"), [({}, 1), ({"layers": 2}, 2), ({"activation": "gelu"}, 2)])
+def test_a_file_has_the_oldest_version_that_holds_its_model(train_adder, tmp_path, changes, version):
+    trainer = train_adder(epochs=2, **changes)
+    trainer.checkpoint().save(tmp_path / "model")
+    with safetensors.safe_open(tmp_path / "model", "pt") as file:
+        assert json.loads(file.metadata()["glassnet"])["format_version"] == version
+    assert torch.equal(
+        load_checkpoint(tmp_path / "model").model(trainer.tokens), trainer.model(trainer.tokens)
+    )

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
-from benchmarks.textbook import clear_of_kinks, textbook_logits, textbook_loss
-from glassnet.errors import GlassnetError
+from benchmarks.textbook import answers, clear_of_kinks, every_pair, textbook_logits, textbook_loss
 from glassnet.modular import kernels, tiles
-from glassnet.modular.folding import logits_in_batches
-from glassnet.modular.settings import Addition, Shape
+from glassnet.modular.folding import fold, folded_logits, logits_in_batches
+from glassnet.modular.loss import cross_entropy
+from glassnet.modular.settings import ModularTask, Shape
 from glassnet.modular.step import KernelGradients, TorchGradients, gradients_for
-from glassnet.modular.task import all_pairs, answers, cross_entropy, training_mask
-from glassnet.modular.transformer import Trace, Transformer
+from glassnet.modular.transformer import Transformer
 
 TOLERANCE = 1e-5
 # modulus, d_model, heads, d_head, d_mlp
@@ -28,7 +28,7 @@ def problem(modulus, d_model, heads, d_head, d_mlp):
     model = Transformer(modulus, Shape(d_model=d_model, heads=heads, d_head=d_head, d_mlp=d_mlp)).initialize(
         1
     )
-    tokens = all_pairs(modulus)[training_mask(Addition(modulus=modulus, train_fraction=0.3), 1)]
+    tokens = every_pair(modulus)[ModularTask(modulus=modulus, train_fraction=0.3).training_mask(1)]
     return model, clear_of_kinks(model.weights(), tokens)
 
 
@@ -66,24 +66,39 @@ def test_a_row_that_does_not_end_in_the_equals_sign_changes_no_other():
     torch.testing.assert_close(model(tokens), textbook_logits(model.weights(), tokens))
 
 
-def test_a_mistyped_activation_is_refused():
-    model, tokens = problem(*SIZES[3])
-    with pytest.raises(GlassnetError, match='did you mean "neurons"'):
-        Trace(model, tokens, {"neuron": lambda trace: 0 * trace.neurons})
-    with pytest.raises(GlassnetError, match='did you mean "heads"'):
-        Trace(model, tokens).with_changed("head", torch.zeros(()))
+@pytest.mark.parametrize(
+    ("layers", "name", "function"), [(3, "relu", torch.relu), (1, "silu", nn.functional.silu)]
+)
+def test_shapes_that_do_not_fold_get_the_textbook_logits_and_gradients(layers, name, function):
+    model = Transformer(
+        7, Shape(d_model=8, heads=2, d_head=3, d_mlp=5, layers=layers, activation=name)
+    ).initialize(0)
+    tokens, weights = every_pair(7), model.weights()
+    logits = textbook_logits(weights, tokens, function)
+    assert gap(logits_in_batches(model, tokens), logits) < TOLERANCE
+    expected = torch.autograd.grad(textbook_loss(logits, answers(tokens)), [*weights.values()])
+    assert max(map(gap, gradients_for(model, tokens, answers(tokens))(), expected)) < TOLERANCE
 
 
 @pytest.mark.parametrize("form", [KernelGradients, TorchGradients])
 @pytest.mark.parametrize("sizes", SIZES)
 def test_the_folded_step_gives_every_textbook_gradient(sizes, form):
     model, tokens = problem(*sizes)
-    gradients = form(model, tokens)
+    gradients = form(model, tokens, answers(tokens))
     gradients()  # buffers are reused, so the second call is the one that can go wrong
     for name, found, expected in zip(
         model.weights(), gradients(), textbook_gradients(model, tokens), strict=True
     ):
         assert gap(found, expected) < TOLERANCE, name
+
+
+def test_the_kernels_follow_any_table_of_answers():
+    model, tokens = problem(*SIZES[2])
+    labels = torch.randint(model.modulus, [len(tokens)], generator=torch.Generator().manual_seed(0))
+    expected = torch.autograd.grad(
+        textbook_loss(textbook_logits(model.weights(), tokens), labels), [*model.weights().values()]
+    )
+    assert max(map(gap, KernelGradients(model, tokens, labels)(), expected)) < TOLERANCE
 
 
 def test_gradients_stay_right_when_the_loss_is_tiny(grokked):
@@ -93,7 +108,7 @@ def test_gradients_stay_right_when_the_loss_is_tiny(grokked):
     while cross_entropy(model(tokens), answers(tokens)).mean() > 1e-8:
         model.unembed.W_U.data *= 1.1
     for found, expected in zip(
-        KernelGradients(model, tokens)(), textbook_gradients(model, tokens), strict=True
+        KernelGradients(model, tokens, answers(tokens))(), textbook_gradients(model, tokens), strict=True
     ):
         assert gap(found, expected) < 1e-4  # logits near 50 are only known to 1e-5 in float32
 
@@ -109,7 +124,7 @@ def test_any_number_of_threads_gives_the_gradients_and_stays_as_set(threads):
     before, (model, tokens) = torch.get_num_threads(), problem(*SIZES[1])
     torch.set_num_threads(threads)
     try:
-        gradients = KernelGradients(model, tokens)()
+        gradients = KernelGradients(model, tokens, answers(tokens))()
         assert torch.get_num_threads() == threads
     finally:
         torch.set_num_threads(before)
@@ -132,7 +147,7 @@ def test_the_tiled_product_equals_numpys(height):
 
 def test_the_torch_form_keeps_to_the_models_device():
     model, tokens = problem(*SIZES[3])
-    assert all(gradient.is_meta for gradient in TorchGradients(model.to("meta"), tokens.to("meta"))())
+    assert folded_logits(fold(model.to("meta")), tokens.to("meta")).is_meta
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -140,5 +155,7 @@ def test_the_torch_form_keeps_to_the_models_device():
 def test_cuda_gives_every_textbook_gradient(sizes):
     model, tokens = problem(*sizes)
     expected = textbook_gradients(model, tokens)
-    for found, wanted in zip(gradients_for(model.cuda(), tokens.cuda())(), expected, strict=True):
+    for found, wanted in zip(
+        gradients_for(model.cuda(), tokens.cuda(), answers(tokens).cuda())(), expected, strict=True
+    ):
         assert gap(found.cpu(), wanted) < TOLERANCE

@@ -5,12 +5,10 @@ import sys
 import pytest
 import torch
 
-from benchmarks.textbook import textbook_logits, textbook_loss
-from glassnet import storage
-from glassnet.errors import GlassnetError
-from glassnet.modular.history import History
-from glassnet.modular.snapshots import snapshot_epochs
-from glassnet.modular.task import answers
+from benchmarks.textbook import answers, textbook_logits, textbook_loss
+from glassnet.base import storage
+from glassnet.base.errors import GlassnetError
+from glassnet.modular.history import History, snapshot_epochs
 from glassnet.modular.training import Trainer, TrainerState
 
 DEVICES = [

@@ -7,7 +7,7 @@ import torch
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
-from glassnet.networks.examples import Examples
+from glassnet.networks.models import Examples
 from glassnet.networks.settings import Network
 from glassnet.networks.training import train_networks
 

@@ -6,10 +6,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from glassnet.networks.examples import output_count
-from glassnet.networks.mlp import to_model
-from glassnet.networks.starts import Start
-from glassnet.networks.weights import Weights
+from glassnet.networks.models import TrainedNetwork, Weights, output_count
+from glassnet.networks.stack import Start
 
 EPOCHS = 12
 
@@ -18,7 +16,7 @@ def textbook_loop(examples, network, classes, seed):
     """Shares only its random draws with glassnet."""
     outputs = output_count("classification" if classes else "regression", classes)
     start = Start(network, examples, outputs=outputs, seed=seed, number=0, held_out=slice(0))
-    plain = to_model(Weights(start.layers, network.activation))
+    plain = TrainedNetwork(Weights(start.layers, network.activation)).module
     linears = list(plain[::2])
 
     class Dropout(nn.Module):
@@ -90,5 +88,5 @@ def test_every_model_of_a_batch_equals_the_textbook_loop(recipe, make_examples, 
     splits = [make_examples(classes, columns=columns, seed=columns) for columns in (3, 5)]
     for seed, (split, trained) in enumerate(zip(splits, train(splits, network, classes), strict=True)):
         outputs, loss = textbook_loop(split, network, classes, seed)
-        torch.testing.assert_close(trained.model(torch.tensor(split.inputs)), outputs, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(trained.module(torch.tensor(split.inputs)), outputs, atol=1e-4, rtol=1e-4)
         assert trained.curves["train_loss"][-1] == pytest.approx(loss, rel=1e-4)

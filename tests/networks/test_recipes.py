@@ -7,10 +7,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import scale
 
-from glassnet.networks.baselines import fit_linear
-from glassnet.networks.examples import Examples
-from glassnet.networks.mlp import predict
-from glassnet.networks.scores import score
+from glassnet.networks.baselines import fit_baseline, score
+from glassnet.networks.models import Examples
 from glassnet.tables.points import make_points
 
 SEEDS = range(10)
@@ -28,7 +26,7 @@ def point_splits(shape):
 
 def scores(models, tests, task="classification"):
     pairs = zip(models, tests, strict=True)
-    return np.array([score(predict(model, test.inputs, task), test.targets, task) for model, test in pairs])
+    return np.array([score(model, test, task) for model, test in pairs])
 
 
 @pytest.mark.parametrize("shape", ["separable", "wedge", "curved"])
@@ -44,7 +42,7 @@ def test_points_are_seeded_and_balanced(shape):
 )
 def test_logistic_regression_solves_only_the_separable_set(shape, least, most):
     trains, tests = point_splits(shape)
-    accuracy = scores([fit_linear(train, task="classification", classes=2) for train in trains], tests)
+    accuracy = scores([fit_baseline("linear", train, "classification") for train in trains], tests)
     assert least <= accuracy.min() <= accuracy.max() <= most
 
 
@@ -61,7 +59,7 @@ def test_logistic_regression_solves_only_the_separable_set(shape, least, most):
 def test_which_network_solves_which_set(recipe, train, name, shape, solved):
     trains, tests = point_splits(shape)
     # The scalar engine takes the same steps, as test_scalar.py shows, but ten of its runs take too long.
-    accuracy = scores([trained.model for trained in train(trains, recipe(name, engine="torch"), 2)], tests)
+    accuracy = scores(train(trains, recipe(name, engine="torch"), 2), tests)
     assert ((accuracy > 0.95) == solved).all()
 
 
@@ -81,7 +79,7 @@ def test_the_default_keeps_up_with_scikit_learn(recipe, train, table, classes):
     trains, tests = zip(
         *(split(inputs, targets if classes else scale(targets), seed) for seed in range(3)), strict=True
     )
-    models = [trained.model for trained in train(trains, recipe("default"), classes)]
+    models = train(trains, recipe("default"), classes)
     ours = scores(models, tests, "classification" if classes else "regression")
     linear, mlp = (LogisticRegression, MLPClassifier) if classes else (LinearRegression, MLPRegressor)
     for peer in (linear(), mlp(hidden_layer_sizes=[64], max_iter=1000, random_state=0)):

@@ -5,11 +5,9 @@ import pytest
 import torch
 from torch.nn import functional
 
-from glassnet.networks.autograd import Value, cross_entropy, weighted_sum
-from glassnet.networks.mlp import predict, to_model
-from glassnet.networks.scalar import ScalarNetwork
-from glassnet.networks.starts import first_layer
-from glassnet.networks.weights import Weights
+from glassnet.networks.models import TrainedNetwork, Weights
+from glassnet.networks.scalar import ScalarNetwork, Value, cross_entropy, weighted_sum
+from glassnet.networks.stack import first_layer
 
 
 def test_a_value_that_is_used_twice_sums_both_paths():
@@ -29,7 +27,7 @@ def test_cross_entropy_by_hand(log_odds, label, loss):
 def test_gradients_equal_torchs(make_examples, seed):
     split, random = make_examples(2, columns=2, seed=seed), np.random.default_rng(seed)
     layers = [first_layer(*shape, "uniform", random) for shape in [(2, 4), (4, 3), (3, 1)]]
-    scalar, model = ScalarNetwork(layers), to_model(Weights(layers, "relu")).double()
+    scalar, model = ScalarNetwork(layers), TrainedNetwork(Weights(layers, "relu")).module.double()
     loss = scalar.loss(split.inputs, split.targets)
     loss.backward()
     log_odds = model(torch.tensor(split.inputs).double())[:, 0]
@@ -51,6 +49,6 @@ def test_both_engines_train_the_same_network(recipe, make_examples, train):
         train(splits, recipe("scalar", epochs=40, engine=engine), 2) for engine in ("scalar", "torch")
     )
     for split, first, second in zip(splits, scalar, stacked, strict=True):
-        expected = predict(second.model, split.inputs, "classification")
-        assert predict(first.model, split.inputs, "classification") == pytest.approx(expected, abs=1e-4)
+        expected = second.predict_proba(split.inputs)
+        assert first.predict_proba(split.inputs) == pytest.approx(expected, abs=1e-4)
         assert first.curves["train_loss"][-1] == pytest.approx(second.curves["train_loss"][-1], rel=1e-4)

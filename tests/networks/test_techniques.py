@@ -2,17 +2,16 @@
 
 import numpy as np
 import pytest
+import torch
 
-from glassnet.networks.examples import Examples
-from glassnet.networks.mlp import predict, to_weights
-from glassnet.networks.optimizer import learning_rate
-from glassnet.networks.starts import Start, first_layer
+from glassnet.networks.l2_search import choose_l2
+from glassnet.networks.loop import learning_rate
+from glassnet.networks.models import Examples
+from glassnet.networks.stack import Start, first_layer
 
 
 def error(trained, examples):
-    return np.mean(
-        (predict(trained.model, examples.inputs, "regression", trained.scale) - examples.targets) ** 2
-    )
+    return np.mean((trained.predict(examples.inputs) - examples.targets) ** 2)
 
 
 @pytest.mark.parametrize(
@@ -42,18 +41,27 @@ def test_l2_on_a_linear_model_is_ridge_regression(recipe, make_examples, train):
     [trained] = train([split], recipe(hidden=[], l2=0.5))
     centred = split.inputs - split.inputs.mean(axis=0)
     ridge = np.linalg.solve(centred.T @ centred + 0.5 * len(centred) * np.eye(4), centred.T @ split.targets)
-    assert to_weights(trained.model).layers[0].weight[0] == pytest.approx(ridge, abs=1e-4)
+    assert trained.weights.layers[0].weight[0] == pytest.approx(ridge, abs=1e-4)
 
 
 def test_l1_silences_the_columns_that_do_not_matter(recipe, make_examples, train):
     [trained] = train([make_examples(columns=10)], recipe(hidden=[], l1=0.4, schedule="exponential"))
-    weights = to_weights(trained.model).layers[0].weight[0]
+    weights = trained.weights.layers[0].weight[0]
     assert np.flatnonzero(np.abs(weights) > 0.002).tolist() == [0, 1]
 
 
 def test_the_search_penalizes_noisy_rows_more_than_clean_ones(recipe, make_examples, train):
-    clean, noisy = train([make_examples(rows=200, noise=noise) for noise in (0.05, 4)], recipe("default"))
-    assert noisy.l2 >= 10 * clean.l2
+    splits = [make_examples(rows=200, noise=noise) for noise in (0.05, 4)]
+    splits = [Examples(x.inputs, x.targets / x.targets.std()) for x in splits]
+    options = {
+        "task": "regression",
+        "outputs": 1,
+        "seeds": [0, 1],
+        "device": torch.device("cpu"),
+        "watch": iter,
+    }
+    clean, noisy = choose_l2(splits, recipe("default"), **options)
+    assert noisy >= 10 * clean
 
 
 def test_early_stopping_waits_out_its_patience_and_restores_the_best_weights(recipe, make_examples, train):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -7,11 +8,9 @@ import torch
 from pydantic import ValidationError
 from torch import nn
 
-from glassnet import storage
-from glassnet.errors import GlassnetError
-from glassnet.networks.examples import Examples
-from glassnet.networks.mlp import ACTIVATIONS, predict, to_model, to_weights
-from glassnet.networks.weights import Weights
+from glassnet.base import storage
+from glassnet.base.errors import GlassnetError
+from glassnet.networks.models import MODULES, Examples, TrainedNetwork
 
 EVERYTHING = {
     "hidden": [8, 4],
@@ -37,16 +36,15 @@ def test_a_model_does_not_depend_on_the_others_in_its_batch(recipe, make_example
     assert len({trained.curves["epoch"][-1] for trained in together}) > 1
     for seed, split in enumerate(splits):
         [alone] = train([split], network, seeds=[seed])
-        torch.testing.assert_close(flat(alone.model), flat(together[seed].model), atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(flat(alone.module), flat(together[seed].module), atol=1e-4, rtol=1e-4)
         assert alone.curves["validation_loss"] == pytest.approx(
             together[seed].curves["validation_loss"], rel=1e-3
         )
-        assert alone.l2 == together[seed].l2
 
 
 def test_the_seed_alone_decides_the_bytes(recipe, make_examples, train):
     network, state = recipe("default", **EVERYTHING), torch.get_rng_state()
-    first, again, other = (train([make_examples()], network, seeds=[seed])[0].model for seed in (1, 1, 2))
+    first, again, other = (train([make_examples()], network, seeds=[seed])[0].module for seed in (1, 1, 2))
     assert torch.equal(flat(first), flat(again))
     assert not torch.equal(flat(first), flat(other))
     assert torch.equal(state, torch.get_rng_state())
@@ -63,7 +61,7 @@ def test_cuda_gives_the_models_of_the_cpu(recipe, make_examples, train, classes,
         train(splits, network, classes, device=torch.device("cuda")),
     )
     for first, second in zip(on_cpu, on_cuda, strict=True):
-        torch.testing.assert_close(flat(first.model), flat(second.model), atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(flat(first.module), flat(second.module), atol=1e-3, rtol=1e-3)
 
 
 def test_restarts_never_end_worse_and_sometimes_better(recipe, make_examples, train):
@@ -87,34 +85,28 @@ def test_restarts_never_end_worse_and_sometimes_better(recipe, make_examples, tr
 def test_progress_shows_the_first_models_curves(recipe, make_examples, train, name, changes):
     network, seen = recipe(name, **changes), []
     splits = [make_examples(2, seed=seed) for seed in range(2)]
-    first, _ = train(splits, network, 2, on_progress=lambda *point: seen.append(point))
+    first, _ = train(splits, network, 2, on_progress=lambda curves: seen.append(deepcopy(curves)))
     assert 1 < len(seen) <= 100
-    assert {epochs for _, epochs, _ in seen} == {network.epochs}
-    live = {key: [losses[key] for *_, losses in seen] for key in seen[0][2]}
-    assert first.curves == {"epoch": [epoch for epoch, *_ in seen], **live}
+    assert [len(curves["epoch"]) for curves in seen] == [*range(1, len(seen) + 1)]
+    assert seen[-1] == first.curves
 
 
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("activation", MODULES)
 @pytest.mark.parametrize("hidden", [[], [5, 3]])
 def test_a_model_is_plain_and_survives_storage(recipe, make_examples, train, tmp_path, activation, hidden):
     split = make_examples(3)
     network = recipe(hidden=hidden, activation=activation, batch_norm=True, dropout=0.2, epochs=3)
-    model = train([split], network, 3)[0].model
-    assert [type(module) for module in model.children()] == [nn.Linear, ACTIVATIONS[activation]] * len(
-        hidden
-    ) + [nn.Linear]
-    assert not model.training
-    storage.save(tmp_path / "model", to_weights(model))
-    loaded = to_model(storage.load(tmp_path / "model", Weights))
-    assert np.array_equal(
-        predict(loaded, split.inputs, "classification"), predict(model, split.inputs, "classification")
-    )
+    (trained,) = train([split], network, 3)
+    names = [type(module).__name__ for module in trained.module]
+    assert names == ["Linear", MODULES[activation]] * len(hidden) + ["Linear"]
+    assert not trained.module.training
+    storage.save(tmp_path / "model", trained)
+    loaded = storage.load(tmp_path / "model", TrainedNetwork)
+    assert np.array_equal(loaded.predict_proba(split.inputs), trained.predict_proba(split.inputs))
 
 
 def test_settings_and_weights_load_without_torch():
-    code = (
-        "import sys, glassnet.networks.weights, glassnet.networks.examples; sys.exit('torch' in sys.modules)"
-    )
+    code = "import sys, glassnet.networks.models; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -138,7 +130,7 @@ def test_divergence_names_its_cause_and_cure(recipe, make_examples, train, chang
 def test_three_rows_with_a_constant_target_train(recipe, make_examples, train, changes):
     split = Examples(make_examples(rows=3).inputs, np.full(3, 7.0))
     [trained] = train([split], recipe("default", **changes))
-    assert predict(trained.model, split.inputs, "regression", trained.scale) == pytest.approx(7, abs=0.5)
+    assert trained.predict(split.inputs) == pytest.approx(7, abs=0.5)
 
 
 def test_rows_that_cannot_be_trained_on_are_refused(recipe, make_examples, train):

@@ -1,49 +1,79 @@
-"""Each stage depends on what it runs and reads, and on no more."""
+"""Each step has a stage, which tracks the code that it runs and the settings that it reads, and no more."""
 
+import shutil
+import subprocess
+import sys
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
-from tests.project.imports import ROOT, code_behind, direct_imports
+from glassnet.base.fingerprint import code_behind, source_of
+from glassnet.base.workspace import LIBRARY, SHIPPED
+from glassnet.studies.kinds import KINDS
 
-STAGES = {
-    name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()
-}
-
-
-def code_deps(name):
-    return [Path(dep) for dep in STAGES[name]["deps"] if dep.startswith(("pipeline", "stages"))]
+STAGES = YAML(typ="safe").load(SHIPPED / "dvc.yaml")["stages"].values()
+STEPS = [(kind, step) for kind in KINDS.values() if kind.section for step in kind.modules]
 
 
-def code_of(name):
-    python, dash_m, module, *_ = STAGES[name]["cmd"].split()
-    assert (python, dash_m, module) == ("python", "-m", f"stages.{name}")
-    return code_behind(Path("stages", f"{name}.py"))
+@pytest.mark.parametrize(("kind", "step"), STEPS, ids=[kind.modules[step] for kind, step in STEPS])
+def test_a_step_has_a_stage_that_tracks_exactly_what_it_needs(kind, step):
+    own = (stage["do"] for stage in STAGES if stage.get("foreach") == f"${{{kind.section}}}")
+    (stage,) = (stage for stage in own if stage["cmd"] == f"python -m stages.step ${{key}} {step}")
+    if step == "present":
+        assert stage["deps"] == ["data/settings/${key}.json", "data/results/${key}"]
+        return
+    needs = import_module(f"glassnet.{kind.modules[step]}").Needs
+    assert stage["params"] == [{"data/settings/${key}.json": [f"code.{step}", *needs.model_fields]}]
+    assert stage["outs"] == ["data/results/${key}/" + kind.steps[kind.modules[step]]]
 
 
-@pytest.mark.parametrize("name", STAGES)
-def test_deps_cover_all_the_code_that_a_stage_imports(name):
-    assert {
-        str(file) for file in code_of(name) if not any(map(file.is_relative_to, code_deps(name)))
-    } == set()
-
-
-@pytest.mark.parametrize("name", STAGES)
-def test_deps_hold_no_code_that_a_stage_does_not_import(name):
-    """A whole package may stand for nearly all of its files."""
-    for dep in code_deps(name):
-        files = [dep] if dep.suffix else [x.relative_to(ROOT) for x in (ROOT / dep).rglob("[!_]*.py")]
-        assert dep.suffix == ".html" or sum(file in code_of(name) for file in files) >= 0.8 * len(files), dep
-
-
-@pytest.mark.parametrize("name", [name for name, stage in STAGES.items() if "params" in stage])
-def test_a_stage_tracks_exactly_the_settings_that_it_reads_and_no_figure(name):
-    (step,) = (
-        x for x in direct_imports(Path("stages", f"{name}.py")) if len(x.parts) == 4 and x.stem != "__init__"
+@pytest.mark.parametrize("module", sorted({x for kind in KINDS.values() for x in kind.modules.values()}))
+def test_a_fingerprint_covers_every_module_that_python_loads(module):
+    program = (
+        f"import sys, glassnet.{module}\nfor x in list(sys.modules.values()): print(vars(x).get('__file__'))"
     )
-    needs = import_module(".".join(["glassnet", *step.with_suffix("").parts[1:]])).Needs
-    ((tracked,),) = (entry.values() for entry in STAGES[name]["params"])
-    assert set(tracked) == set(needs.model_fields)
-    assert not any(dep.is_relative_to("pipeline/reporting") for dep in code_deps(name))
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
+    own = {line for line in loaded if line.startswith(str(LIBRARY))}
+    assert len(own) > 5 and own <= {*map(str, code_behind(source_of(module)))}
+
+
+@pytest.fixture
+def steps_rerun_by(tmp_path, monkeypatch):
+    def fingerprints():
+        return {
+            f"{name}.{step}": x for name, kind in KINDS.items() for step, x in kind.fingerprints().items()
+        }
+
+    def edit(name, old, new):
+        before, file = fingerprints(), copy / name
+        assert old in file.read_text()
+        file.write_text(file.read_text().replace(old, new, 1))
+        return {step for step, after in fingerprints().items() if after != before[step]}
+
+    copy = shutil.copytree(LIBRARY, tmp_path / "pipeline", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr("glassnet.base.fingerprint.LIBRARY", copy)
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "steps"),
+    [
+        ("modular/training.py", "# A dead", "\n\n# An idle", set()),
+        ("modular/training.py", "Train to the end", "Run", set()),
+        ("tracking/monitor.py", "delay=1", "delay=2", set()),
+        ("tracking/publish.py", "FINISHED", "DONE", set()),
+        ("reporting/table/report.py", "Each dot", "A dot", {"table.present"}),
+        ("modular/kernels.py", "1e-24", "1e-23", {"modular.train"}),
+        ("modular/kernels.py", "right = mixed[n, answer]", "right = mixed[n, 0]", {"modular.train"}),
+        (
+            "attribution/relu_kernels.py",
+            "span > 1",
+            "span > 2",
+            {"table.attribute"},
+        ),  # imported in a function
+        ("networks/loop.py", "decayed = 0.0", "decayed = False", {"table.train", "classifier.train"}),
+    ],
+)
+def test_an_edit_reruns_the_steps_that_run_it_and_no_others(steps_rerun_by, name, old, new, steps):
+    assert steps_rerun_by(name, old, new) == steps

@@ -1,11 +1,14 @@
 """Imports run one way."""
 
+import ast
 import re
+from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
 
-from tests.project.imports import ROOT, direct_imports
+from glassnet.base.fingerprint import direct_imports
+from glassnet.base.workspace import LIBRARY
 
 NUMERIC = {
     "tables": set(),
@@ -14,38 +17,33 @@ NUMERIC = {
     "modular": set(),
     "circuits": {"modular", "attribution"},
 }
-MAY_IMPORT = NUMERIC | {
-    "reporting": {*NUMERIC},
-    "tracking": set(),
-    "studies": {*NUMERIC, "reporting", "tracking"},
-    "configuration": {*NUMERIC, "studies"},
-    "sweeps": {"tables", "reporting", "tracking", "studies", "configuration"},
-    "cli": {"reporting", "tracking", "studies", "configuration", "sweeps"},
-}
-LIBRARY = [file.relative_to(ROOT) for file in (ROOT / "pipeline").rglob("*.py")]
+ORDER = [*NUMERIC, "studies", "reporting", "tracking", "configuration", "sweeps", "api", "cli"]
+MAY_IMPORT = {"base": set()} | {name: set(ORDER[:place]) for place, name in enumerate(ORDER)} | NUMERIC
+FILES = sorted(LIBRARY.rglob("*.py"))
 
 
 def package_of(file):
-    return file.parts[1] if len(file.parts) > 2 else None
+    return "base" if file.parent == LIBRARY else file.relative_to(LIBRARY).parts[0]
 
 
-@pytest.mark.parametrize("package", sorted({package_of(file) for file in LIBRARY} - {None}))
+@pytest.mark.parametrize("package", sorted({*map(package_of, FILES)}))
 def test_a_package_imports_only_those_below_it(package):
-    imported = {
-        package_of(x) for file in LIBRARY if package_of(file) == package for x in direct_imports(file)
-    }
-    assert imported - {package, None} <= MAY_IMPORT[package]
+    imported = {package_of(x) for file in FILES if package_of(file) == package for x in direct_imports(file)}
+    assert imported - {package, "base"} <= MAY_IMPORT[package]
 
 
 def test_no_files_import_each_other_in_a_circle():
-    graph = {file: direct_imports(file) - {file} for file in LIBRARY}
-    assert set(TopologicalSorter(graph).static_order()) == set(LIBRARY)
+    graph = {file: direct_imports(file) - {file} for file in FILES}
+    assert set(TopologicalSorter(graph).static_order()) == set(FILES)
 
 
-def test_the_numeric_packages_know_nothing_of_the_tools_around_them():
-    tools = re.compile(r"^\s*(import|from) (dvc|hydra|omegaconf|mlflow|matplotlib)\b", re.MULTILINE)
-    assert [
-        x
-        for x in LIBRARY
-        if package_of(x) in NUMERIC and tools.search((ROOT / x).read_text(encoding="utf-8"))
-    ] == []
+def test_what_computes_knows_nothing_of_the_tools_around_it():
+    tools = re.compile(r"^\s*(import|from) (dvc|hydra|omegaconf|mlflow|matplotlib|tqdm)\b", re.MULTILINE)
+    computing = (x for x in FILES if package_of(x) in {*NUMERIC, "base", "studies"})
+    assert [x for x in computing if tools.search(x.read_text(encoding="utf-8"))] == []
+
+
+def test_a_class_name_has_one_meaning():
+    statements = (x for file in FILES for x in ast.parse(file.read_bytes()).body)
+    names = Counter(x.name for x in statements if isinstance(x, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == ["Needs"]

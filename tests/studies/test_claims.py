@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from glassnet.circuits.results import Phases
-from glassnet.reporting.story import Claim
-from glassnet.studies.classifier.claims import classifier_claims
-from glassnet.studies.modular.claims import thesis_claims
-from glassnet.studies.overview import merge_claims
-from glassnet.studies.table.claims import body_fat_claims
+from glassnet.reporting.classifier import classifier_claims
+from glassnet.reporting.modular.claims import thesis_claims
+from glassnet.reporting.overview import merge_claims
+from glassnet.reporting.report import Claim
+from glassnet.reporting.table.claims import body_fat_claims
 
 
 def changed(results, path, value):
@@ -52,7 +52,7 @@ THESIS = Fake(
     progress=Fake(phases=Phases(1400, 9400, 14_000)),
     key_frequencies=KEY,
     comparison=Hybrids(mlp=losses(1e-7), everything=losses(1e-7)),
-    findings=Fake(
+    dissection=Fake(
         modulus=113,
         original=losses(4e-7),
         circuit=Fake(
@@ -77,20 +77,20 @@ AGAINST_THE_THESIS = [
     ("run.history.test_accuracy", [0.999], "right on every test pair"),
     ("progress.phases", None, "three phases"),
     ("progress.phases", Phases(1400, 9400, 9400), "three phases"),
-    ("findings.anatomy.head_fits", [Fake(explained=0.95), Fake(explained=0.3)], "Attention is periodic"),
-    ("findings.anatomy.embedding.directions", 3, "About 10 directions"),
-    ("findings.anatomy.embedding.directions", 30, "About 10 directions"),
-    ("findings.anatomy.random_matrix.directions", 12, "About 10 directions"),
-    ("findings.anatomy.embedding_shares", shares(KEY, 0.1), "A few key frequencies"),
+    ("dissection.anatomy.head_fits", [Fake(explained=0.95), Fake(explained=0.3)], "Attention is periodic"),
+    ("dissection.anatomy.embedding.directions", 3, "About 10 directions"),
+    ("dissection.anatomy.embedding.directions", 30, "About 10 directions"),
+    ("dissection.anatomy.random_matrix.directions", 12, "About 10 directions"),
+    ("dissection.anatomy.embedding_shares", shares(KEY, 0.1), "A few key frequencies"),
     ("key_frequencies", list(range(10, 50)), "A few key frequencies"),
     ("key_frequencies", list(range(10, 50)), "low rank"),
-    ("findings.anatomy.W_L.directions", 40, "low rank"),
-    ("findings.anatomy.neuron_shares", neurons(430, frequency=12), "A neuron is made of"),
-    ("findings.anatomy.neuron_shares", neurons(100), "A neuron is made of"),
-    ("findings.anatomy.neuron_shares", neurons(400), "over 400 of every 512"),
-    ("findings.circuit.ablations.restricted", losses(5e-8, 5e-7), "only the key frequencies"),
-    ("findings.circuit.ablations.random_frequencies", losses(11.9, 4), "Random frequencies"),
-    ("findings.circuit.ablations.key_products", losses(5e-7), "2-D transform"),
+    ("dissection.anatomy.W_L.directions", 40, "low rank"),
+    ("dissection.anatomy.neuron_shares", neurons(430, frequency=12), "A neuron is made of"),
+    ("dissection.anatomy.neuron_shares", neurons(100), "A neuron is made of"),
+    ("dissection.anatomy.neuron_shares", neurons(400), "over 400 of every 512"),
+    ("dissection.circuit.ablations.restricted", losses(5e-8, 5e-7), "only the key frequencies"),
+    ("dissection.circuit.ablations.random_frequencies", losses(11.9, 4), "Random frequencies"),
+    ("dissection.circuit.ablations.key_products", losses(5e-7), "2-D transform"),
     ("comparison.mlp", losses(5e-7, 1e-7), "Hand-coding the MLP"),
     ("comparison.everything", losses(1e-7, 5e-7), "Hand-coding everything"),
 ]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from glassnet.errors import GlassnetError
-from glassnet.studies.table.explained import Explained
+from glassnet.base.errors import GlassnetError
+from glassnet.studies.table.results import Explained
 from glassnet.studies.table.settings import Splits
 
 SPLITS = Splits(test_fraction=0.3, repeats=20, max_total_rows=100_000)

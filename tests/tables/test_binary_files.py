@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 
 AMOUNTS = [f"{number * 1.25:.2f}" for number in range(3, 27)]
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from glassnet import storage
-from glassnet.errors import GlassnetError
+from glassnet.base import storage
+from glassnet.base.errors import GlassnetError
 from glassnet.tables.encoding import Encoder
 from glassnet.tables.splitting import split_rows
 from glassnet.tables.table import Table

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 
 FOOTER = "note or total under the table"
 

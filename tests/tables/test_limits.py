@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 
 # Reads each file and prints its refusal. Running out of memory or time kills the process.
 CAPPED_READER = """
@@ -16,7 +16,7 @@ import json, resource, sys
 from pathlib import Path
 resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 from glassnet.tables.reading import read_table
 from glassnet.tables.settings import Reading
 for name in sys.argv[2:]:

@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 from glassnet.tables.encoding import Encoder
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

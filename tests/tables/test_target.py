@@ -1,6 +1,6 @@
 import pytest
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 
 
 def test_the_target_may_be_typed_in_another_case(read, flats):

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from glassnet.errors import GlassnetError
+from glassnet.base.errors import GlassnetError
 from glassnet.tables.datasets import BODY_FAT_TARGET, body_fat
 from glassnet.tables.encoding import Encoder
 from glassnet.tables.workbook import write_workbook

@@ -7,16 +7,15 @@ from pathlib import Path
 
 import pytest
 
+from glassnet.base.errors import GlassnetError
+from glassnet.base.files import write_json, write_text
 from glassnet.configuration.compose import compose
-from glassnet.errors import GlassnetError
-from glassnet.files import write_json, write_text
-from glassnet.studies import steps
-from glassnet.studies.modular.record import record
+from glassnet.reporting.record import Record
+from glassnet.studies.kinds import compute, run_step
 from glassnet.studies.modular.train import train
 from glassnet.studies.study import Study
-from glassnet.tracking import live
+from glassnet.tracking import monitor
 from glassnet.tracking.publish import publish
-from glassnet.tracking.record import Record
 from glassnet.tracking.store import open_store
 from tests.processes import free_port, in_background, runs_in, serving, wait_for
 
@@ -29,14 +28,15 @@ with open_store() as client:
 """
 TRAIN = """
 import pathlib
-from glassnet.errors import plain_messages
-from glassnet.files import read_json
+from glassnet.base.process import plain_messages
+from glassnet.base.files import read_json
 from glassnet.studies.modular.train import train
 from glassnet.studies.study import Study
-from glassnet.tracking import live
-live.SECONDS_BETWEEN_UPDATES = 0.2
+from glassnet.tracking import monitor
+monitor.SECONDS_BETWEEN_UPDATES = 0.2
 with plain_messages():
-    train(Study.in_folder("adder", read_json(pathlib.Path("settings.json")), pathlib.Path("out")))
+    settings = read_json(pathlib.Path("settings.json"))
+    train(Study.in_folder("adder", settings, pathlib.Path("out"), monitor=monitor.LiveMonitor()))
 """
 
 
@@ -125,8 +125,15 @@ def test_a_teams_server_gets_everything(folder, monkeypatch, tmp_path_factory):
 def test_a_server_that_is_down_is_named_and_costs_no_training(folder, monkeypatch, capsys):
     port = free_port()
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://name:secret@127.0.0.1:{port}")
-    monkeypatch.setattr(live, "SECONDS_BETWEEN_UPDATES", 0)
-    train(Study.in_folder("adder", compose("modular", {"preset": "small", "epochs": 100}), folder))
+    monkeypatch.setattr(monitor, "SECONDS_BETWEEN_UPDATES", 0)
+    train(
+        Study.in_folder(
+            "adder",
+            compose("modular", {"preset": "small", "epochs": 100}),
+            folder,
+            monitor=monitor.LiveMonitor(),
+        )
+    )
     assert (folder / "results/training/model.safetensors").exists()
     assert capsys.readouterr().out.count(f"cannot log to MLflow at http://127.0.0.1:{port}") == 1
     with pytest.raises(GlassnetError, match="does not answer"):
@@ -158,15 +165,15 @@ def test_curves_appear_during_training_and_a_resumed_run_adds_each_point_once(
         assert first.returncode
 
     other = Study.in_folder("adder", compose("modular", changes, {"epochs": 200}), folder / "other")
-    monkeypatch.setattr(live, "SECONDS_BETWEEN_UPDATES", 1e9)
+    monkeypatch.setattr(monitor, "SECONDS_BETWEEN_UPDATES", 1e9)
     train(other)
     assert "resuming" not in capsys.readouterr().out
 
-    monkeypatch.setattr(live, "SECONDS_BETWEEN_UPDATES", 0.2)
-    steps.compute(study := Study.in_folder("adder", settings, folder / "out"))
+    monkeypatch.setattr(monitor, "SECONDS_BETWEEN_UPDATES", 0.2)
+    compute(study := Study.in_folder("adder", settings, folder / "out", monitor=monitor.LiveMonitor()))
     assert "resuming" in capsys.readouterr().out
-    record(study)
-    log(study.story)
+    run_step(study, "present")
+    log(study.report)
     client, (run,) = runs_in(folder)
     assert run.info.status == "FINISHED"
     assert sorted(x.step for x in client.get_metric_history(run.info.run_id, "test_loss")) == [

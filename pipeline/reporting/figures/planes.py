@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from ...networks.weights import Layer
+from ...networks.models import Layer
 from .style import BLUE, GREY, ORANGE, canvas
 
 PROBABILITY = LinearSegmentedColormap.from_list("probability", ["#9CCBE8", "#FFFFFF", "#F5BE96"])

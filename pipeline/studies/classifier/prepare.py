@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from ... import storage
-from ...tables.points import make_points
-from ...validation import Seed, Settings
-from ..study import Study
-from . import files
-from .settings import Points
+from ...base.settings import Seed, Settings
+from ...tables.points import Points, make_points
+from ..study import PREPARED, Study
+from .results import Sample
 
 
 class Needs(Settings):
@@ -16,7 +14,7 @@ class Needs(Settings):
 
 
 def prepare(study: Study) -> None:
-    needs = study.read(Needs)
+    needs = Needs.of(study.settings)
     points, labels = make_points(needs.points.shape, count=needs.points.count, seed=needs.seed)
     is_test = np.arange(len(labels)) < needs.points.test_fraction * len(labels)  # their order is random
-    storage.save(study.results / files.POINTS, files.Sample(points, labels, is_test))
+    study.save(PREPARED, Sample(points, labels, is_test))

@@ -3,43 +3,38 @@
 import numpy as np
 import torch
 
-from ... import storage
-from ...networks.baselines import fit_linear
-from ...networks.examples import Examples
-from ...networks.mlp import predict, to_weights
-from ...networks.scores import score
+from ...base import storage
+from ...networks.baselines import fit_baseline, score
+from ...networks.models import Examples, TableModel
 from ..fitting import Needs as Needs
 from ..fitting import fit_networks
-from ..study import Study
-from . import files
+from ..study import PREPARED, TRAINING, Study
+from .results import Classifier, Fit, Sample
 
 RESOLUTION = 201
 
 
 def train(study: Study) -> None:
-    sample = storage.load(study.results / files.POINTS, files.Sample)
-    seen = Examples(sample.points[~sample.is_test], sample.labels[~sample.is_test])
-    (trained,), key = fit_networks(
-        study, [seen], task="classification", classes=2, data=[study.results / files.POINTS]
+    sample = study.load(PREPARED, Sample)
+    seen, unseen = (
+        Examples(sample.points[rows], sample.labels[rows]) for rows in (~sample.is_test, sample.is_test)
     )
+    (network,), key = fit_networks(study, [seen], task="classification", classes=2)
     axis = np.linspace(-1.05, 1.05, RESOLUTION) * np.abs(sample.points).max()
     plane = np.stack(np.meshgrid(axis, axis), axis=2).reshape(-1, 2)
 
-    def judge(model: torch.nn.Module) -> files.Classifier:
-        probabilities = predict(model, sample.points[sample.is_test], "classification")
-        return files.Classifier(
-            accuracy=score(probabilities, sample.labels[sample.is_test], "classification"),
-            surface=predict(model, plane, "classification")[:, 1].reshape(RESOLUTION, RESOLUTION),
-        )
+    def judge(model: TableModel) -> Classifier:
+        surface = model.predict_proba(plane)[:, 1].reshape(RESOLUTION, RESOLUTION)
+        return Classifier(score(model, unseen, "classification"), surface)
 
-    fit = files.Fit(
-        network=judge(trained.model),
-        baseline=judge(fit_linear(seen, task="classification", classes=2)),
-        weights=to_weights(trained.model),
+    fit = Fit(
+        network=judge(network),
+        baseline=judge(fit_baseline("linear", seen, "classification")),
+        weights=network.weights,
         axis=axis,
-        last_hidden=trained.model[:-1](torch.from_numpy(sample.points)).numpy(force=True),
-        curves=trained.curves,
+        last_hidden=network.module[:-1](torch.from_numpy(sample.points)).numpy(force=True),
+        curves=network.curves,
         key=key,
     )
-    storage.save(study.results / files.FIT, fit)
-    storage.save(study.results / files.MODEL, fit.weights)
+    study.save(TRAINING, fit)
+    storage.save(study.model_file, network.weights)

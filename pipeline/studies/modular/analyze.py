@@ -1,14 +1,13 @@
 """Find a transformer's key frequencies, ablate them, and follow them back through its training."""
 
-from ... import storage
-from ...circuits.analysis import analyze as find_circuit
+from ...base.files import files_under
+from ...base.settings import Settings
+from ...circuits.analysis import dissect
 from ...circuits.progress import measure_progress
 from ...circuits.settings import Analysis
 from ...modular.checkpoints import load_checkpoint
-from ...validation import Settings
-from ..bars import progress_bar
-from ..study import Study
-from . import files
+from ...modular.history import SNAPSHOTS, TrainingRun
+from ..study import ANALYSIS, TRAINING, Study
 
 
 class Needs(Settings):
@@ -16,15 +15,11 @@ class Needs(Settings):
 
 
 def analyze(study: Study) -> None:
-    findings = find_circuit(load_checkpoint(files.checkpoint_of(study)), study.read(Needs).analysis)
-    storage.save(study.results / files.FINDINGS, findings)
-    if not (study.results / files.RUN).exists():  # somebody else's checkpoint has no history
+    dissection = dissect(load_checkpoint(study.model_file), Needs.of(study.settings).analysis)
+    study.save(ANALYSIS, dissection)
+    if not study.file(TRAINING, TrainingRun).exists():  # somebody else's checkpoint has no history
         return
-    history = storage.load(study.results / files.RUN, files.TrainingRun).history
-    paths = sorted((study.results / files.SNAPSHOTS).iterdir())
-    snapshots = (
-        (int(path.stem.removeprefix("epoch-")), load_checkpoint(path))
-        for path in progress_bar(f"{study.name} progress measures", iterable=paths, unit="snapshot")
-    )
-    key = findings.circuit.key_frequencies if findings.circuit else []
-    storage.save(study.results / files.PROGRESS, measure_progress(snapshots, history, key))
+    paths = files_under(study.results / TRAINING / SNAPSHOTS)
+    snapshots = map(load_checkpoint, study.monitor.each("snapshots", paths))
+    history = study.load(TRAINING, TrainingRun).history
+    study.save(ANALYSIS, measure_progress(snapshots, history, dissection.key_frequencies))

@@ -1,14 +1,11 @@
 """Compare a transformer with its hand-coded hybrids."""
 
-from ... import storage
+from ...base.settings import Settings
 from ...circuits.hybrids import compare_hybrids
-from ...circuits.results import Findings
+from ...circuits.results import Dissection
 from ...circuits.settings import Analysis, Hybrids
-from ...files import write_json
 from ...modular.checkpoints import load_checkpoint
-from ...validation import Settings
-from ..study import Study
-from . import files
+from ..study import ANALYSIS, HYBRIDS, Seconds, Study
 
 
 class Needs(Settings):
@@ -17,12 +14,11 @@ class Needs(Settings):
 
 
 def hybridize(study: Study) -> None:
-    needs = study.read(Needs)
+    needs = Needs.of(study.settings)
     comparison, seconds = compare_hybrids(
-        load_checkpoint(files.checkpoint_of(study)),
-        storage.load(study.results / files.FINDINGS, Findings).circuit,
+        load_checkpoint(study.model_file),
+        study.load(ANALYSIS, Dissection).circuit,
         needs.hybrids,
         control_seed=needs.analysis.control_seed,
     )
-    storage.save(study.results / files.HYBRIDS, comparison)
-    write_json(study.results / files.SECONDS, seconds)
+    study.save(HYBRIDS, comparison, Seconds(seconds))

@@ -2,36 +2,33 @@
 
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from ... import storage
-from ...modular.checkpoints import checkpoint_bytes, save_checkpoint
+from ...base import storage
+from ...base.devices import training_key
+from ...base.workspace import state_folder
+from ...modular.history import SNAPSHOTS, TrainingRun, snapshot_epochs
 from ...modular.settings import Recipe as Needs
-from ...modular.snapshots import snapshot_epochs
 from ...modular.training import Trainer, TrainerState
-from ...workspace import state_folder
-from ..study import Study
-from ..watch import training_key, watching
-from . import files
+from ..study import TRAINING, Study
 
 SECONDS_BETWEEN_SAVES = 2
 
 
 def train(study: Study) -> None:
-    recipe = study.read(Needs)
-    key = training_key(recipe, code=["modular/*.py", "studies/modular/train.py"], data=[])
+    recipe = Needs.of(study.settings)
+    key, snapshots = training_key(recipe, __file__), study.results / TRAINING / SNAPSHOTS
     # Outside the outputs, which DVC deletes before a stage runs.
     unfinished = state_folder("unfinished") / key
     with FileLock(state_folder("locks") / f"{key}.lock"):
         trainer = _train_in(unfinished, study, recipe, key)
-        shutil.rmtree(study.results / files.SNAPSHOTS, ignore_errors=True)
-        shutil.copytree(
-            unfinished / "snapshots", study.results / files.SNAPSHOTS, ignore=shutil.ignore_patterns(".*")
-        )
-        save_checkpoint(study.results / files.MODEL, trainer.model, recipe, epoch=trainer.epoch)
-        storage.save(study.results / files.RUN, files.TrainingRun(trainer.history, key))
+        shutil.rmtree(snapshots, ignore_errors=True)
+        shutil.copytree(unfinished / SNAPSHOTS, snapshots, ignore=shutil.ignore_patterns(".*"))
+        trainer.checkpoint().save(study.model_file)
+        study.save(TRAINING, TrainingRun(trainer.history, key))
         shutil.rmtree(unfinished)
     print(f"{study.name}: {trainer.history.outcome}")
 
@@ -42,14 +39,15 @@ def _train_in(folder: Path, study: Study, recipe: Needs, key: str) -> Trainer:
         trainer.restore(storage.load(state, TrainerState))
         print(f"{study.name}: resuming at epoch {trainer.epoch:,}", flush=True)
     wanted = snapshot_epochs(
-        recipe.training, bytes_each=len(checkpoint_bytes(trainer.model, recipe, epoch=0))
+        recipe.training, bytes_each=len(replace(trainer.checkpoint(), epoch=0).to_bytes())
     )
     saved = time.monotonic()
-    with watching(study, recipe, key, epochs=recipe.training.epochs, start=trainer.epoch) as show:
+    with study.monitor.training(
+        study, recipe, key, epochs=recipe.training.epochs, start=trainer.epoch
+    ) as show:
         for history in trainer.run():
             if trainer.epoch in wanted or trainer.finished:
-                snapshot = folder / "snapshots" / f"epoch-{trainer.epoch:07d}.safetensors"
-                save_checkpoint(snapshot, trainer.model, recipe, epoch=trainer.epoch)
+                trainer.checkpoint().save(folder / SNAPSHOTS / f"epoch-{trainer.epoch:07d}.safetensors")
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES or trainer.finished:
                 storage.save(state, trainer.state())
                 saved = time.monotonic()

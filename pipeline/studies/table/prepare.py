@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-from ... import storage
-from ...files import unchanged
+from ...base.files import unchanged
+from ...base.settings import Seed, Settings
 from ...tables.encoding import Encoder
 from ...tables.reading import read_table
 from ...tables.settings import Reading
 from ...tables.splitting import split_rows
-from ...validation import Seed, Settings
-from ..seeds import split_seeds
-from ..study import Study
-from . import files
+from ..study import PREPARED, Study, split_seeds
+from .results import EncodedSplit, Prepared
 from .settings import Splits
 
 
@@ -24,15 +22,14 @@ class Needs(Settings):
 
 
 def prepare(study: Study) -> None:
-    needs = study.read(Needs)
+    needs = Needs.of(study.settings)
     with unchanged(Path(needs.file), study.input_digest) as file:
         table = read_table(file, needs.target, needs.reading)
 
-    def split(seed: int) -> files.EncodedSplit:
+    def split(seed: int) -> EncodedSplit:
         rows = split_rows(table, test_fraction=needs.splits.test_fraction, seed=seed)
-        return files.EncodedSplit(rows, Encoder.fit(table, rows.train))
+        return EncodedSplit(rows, Encoder.fit(table, rows.train))
 
     first = split(needs.seed)
     count = needs.splits.count_for(len(table.targets), inputs=first.encoder.width)
-    storage.save(study.results / files.TABLE, table)
-    storage.save(study.results / files.SPLITS, [first, *map(split, split_seeds(needs.seed, count)[1:])])
+    study.save(PREPARED, Prepared(table, [first, *map(split, split_seeds(needs.seed, count)[1:])]))

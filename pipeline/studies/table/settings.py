@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from ...errors import GlassnetError
-from ...validation import Settings
+from ...base.errors import GlassnetError
+from ...base.settings import Settings
 
 MAX_INPUTS, MAX_ENCODED = 10_000, 200_000_000
 USUAL_INPUTS = 50  # a wider row counts as several

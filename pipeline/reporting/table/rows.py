@@ -1,0 +1,89 @@
+"""The files that hold rows of the table: every explained row's attributions, and one row's waterfall."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
+from ...base.files import whole_file
+from ...studies.table.results import TableResults
+from ...tables.layout import distinct_names
+from ...tables.workbook import write_workbook
+from ..figures import attributions
+from ..figures.style import Gallery
+
+WORKBOOK, ALL_VALUES, WATERFALL = "attributions.xlsx", "attributions.parquet", "waterfall.png"
+ROW_FILES = [WORKBOOK, ALL_VALUES, WATERFALL]
+MOST_VALUES = 1_000_000  # in a sheet that has a line for every class
+ROWS_AT_ONCE = 50
+
+
+def write_row_files(results: TableResults, folder: Path) -> str:
+    """Returns what the report should say of them."""
+    table, explained, shapley = results.table, results.explained, results.explained.shapley
+    actual, predicted = table.targets[explained.rows], results.explained_predictions
+    in_file, outputs = table.source_rows[explained.rows], np.array(results.outputs, object)
+    every_output = in_workbook = np.ones((len(in_file), len(outputs)), bool)
+    if table.task == "classification":
+        predicted = predicted.argmax(1)
+        if len(outputs) > 2 and shapley.values.size > MOST_VALUES:
+            in_workbook = (np.arange(len(outputs)) == np.stack([actual, predicted])[..., None]).any(0)
+        actual, predicted = np.array(table.classes)[actual], np.array(table.classes)[predicted]
+
+    def lines(values: np.ndarray, chosen: np.ndarray, **more: np.ndarray) -> pd.DataFrame:
+        """One line for each chosen row and output. Joined by position, as a feature may have any name."""
+        row, output = chosen.nonzero()
+        keys = {"row in file": in_file[row], "output": outputs[output]}
+        keys |= {name.replace("_", " "): column[chosen] for name, column in more.items()}
+        cells = pd.DataFrame(values[row, :, output], columns=results.names, copy=False)
+        return pd.concat([pd.DataFrame(keys), cells], axis=1)
+
+    base = np.tile(shapley.base_values, (len(in_file), 1))
+    ends = {"base_value": base, "model_output": base + shapley.values.sum(1)}
+    answers = pd.DataFrame({"row in file": in_file, "actual": actual, "predicted": predicted})
+    sheets = {
+        "Shapley values": lines(shapley.values, in_workbook, **ends),
+        "Rows": pd.concat([answers, results.explained_features.reset_index(drop=True)], axis=1),
+    }
+    if not shapley.exact:
+        sheets["Standard errors"] = lines(shapley.standard_errors, in_workbook)
+    write_workbook(folder / WORKBOOK, sheets)
+    _draw_waterfall(results, folder)
+    text = (
+        f"This page holds no row of the table. Among the downloads, {WORKBOOK} has every explained row's "
+        f"values, and {WATERFALL} follows the row with the most unusual prediction."
+    )
+    if in_workbook.all():
+        return text
+
+    def block(start: int) -> pa.Table:
+        chosen = every_output & (np.arange(len(in_file)) // ROWS_AT_ONCE == start)[:, None]
+        frame = lines(shapley.values, chosen, **ends)
+        if not shapley.exact:
+            errors = lines(shapley.standard_errors, chosen).iloc[:, 2:]
+            frame = pd.concat([frame, errors.add_prefix("standard error of ")], axis=1)
+        return pa.Table.from_pandas(frame.set_axis(distinct_names(list(frame.columns)), axis=1))
+
+    with (
+        whole_file(folder / ALL_VALUES) as draft,
+        ParquetWriter(draft, block(0).schema, use_dictionary=False) as file,
+    ):
+        for start in range(-(-len(in_file) // ROWS_AT_ONCE)):
+            file.write_table(block(start))
+    return f"{text} The workbook has each row's predicted and actual class, and {ALL_VALUES} every class."
+
+
+def _draw_waterfall(results: TableResults, folder: Path) -> None:
+    shapley = results.explained.shapley
+    row = int(np.abs(shapley.values.sum(1)).max(1).argmax())
+    output = int((shapley.values[row].sum(0) + shapley.base_values).argmax())
+    figure = attributions.waterfall(
+        shapley.values[row, :, output],
+        shapley.base_values[output],
+        results.explained_features.iloc[[row]],
+        results.outputs[output],
+        results.table.source_rows[results.explained.rows[row]],
+    )
+    Gallery(folder).add(Path(WATERFALL).stem, figure, "")

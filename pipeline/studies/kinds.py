@@ -1,0 +1,147 @@
+"""The kinds of study. The configuration, the stages, the commands and the sweeps know them only from here."""
+
+import gc
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from ..attribution.settings import Shapley
+from ..base.fingerprint import fingerprint, source_of
+from ..base.settings import Device, Seed, Settings
+from ..circuits.settings import Analysis, Hybrids
+from ..modular.settings import Recipe
+from ..networks.settings import Network
+from ..tables.points import Points
+from ..tables.settings import Reading
+from .study import ANALYSIS, ATTRIBUTION, HYBRIDS, PREPARED, TRAINING, Study
+from .table.settings import Splits
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a sweep compares its trials by."""
+
+    metric: str
+    name: str
+    style: str
+    best: Callable[[Iterable[float]], float]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Modules are named, not imported, so that a bad file is refused before torch has loaded."""
+
+    settings: type[Settings]
+    # In order, each step's module and the folder that it writes. The module `x.name` has the function
+    # `name(study)`, and a class `Needs` of the settings that it reads.
+    steps: dict[str, str]
+    report: str  # the module with `present(study)` and, for the pipeline's page, `overview(studies)`
+    experiment: str  # in MLflow
+    section: str | None = None  # of params.yaml
+    outcome: Outcome | None = None
+
+    @property
+    def modules(self) -> dict[str, str]:
+        """By the name of the step; `present` comes last."""
+        return {module.rpartition(".")[2]: module for module in self.steps} | {"present": self.report}
+
+    def fingerprints(self) -> dict[str, str]:
+        return {step: fingerprint(source_of(module)) for step, module in self.modules.items()}
+
+
+class ModularStudy(Recipe):
+    analysis: Analysis
+    hybrids: Hybrids
+
+    @model_validator(mode="after")
+    def _can_be_analysed(self) -> Self:
+        if self.model.layers > 1:
+            raise ValueError("glassnet analyses one layer; train more from Python, with train_modular")
+        return self
+
+
+class CheckpointStudy(Settings):
+    file: str
+    analysis: Analysis
+    hybrids: Hybrids
+
+
+class TableStudy(Settings):
+    file: str
+    target: str
+    reading: Reading
+    splits: Splits
+    network: Network
+    attribution: Shapley
+    log_rows: bool
+    seed: Seed
+    device: Device
+
+
+class ClassifierStudy(Settings):
+    points: Points
+    network: Network
+    seed: Seed
+    device: Device
+
+
+_DISSECT = {"studies.modular.analyze": ANALYSIS, "studies.modular.hybridize": HYBRIDS}
+KINDS = {
+    "modular": Kind(
+        ModularStudy,
+        {"studies.modular.train": TRAINING, **_DISSECT},
+        "reporting.modular.report",
+        "Modular addition",
+        "transformers",
+        Outcome("grokked_at", "epochs to grok", ",.0f", min),
+    ),
+    "checkpoint": Kind(
+        CheckpointStudy,
+        {"studies.modular.load": TRAINING, **_DISSECT},
+        "reporting.modular.report",
+        "Inspected checkpoints",
+    ),
+    "table": Kind(
+        TableStudy,
+        {
+            "studies.table.prepare": PREPARED,
+            "studies.table.train": TRAINING,
+            "studies.table.attribute": ATTRIBUTION,
+        },
+        "reporting.table.report",
+        "Tables",
+        "tables",
+        Outcome("mean_score", "mean test score", ".3f", max),
+    ),
+    "classifier": Kind(
+        ClassifierStudy,
+        {"studies.classifier.prepare": PREPARED, "studies.classifier.train": TRAINING},
+        "reporting.classifier",
+        "2-D classifiers",
+        "classifiers",
+        Outcome("score", "test accuracy", ".3f", max),
+    ),
+}
+
+
+def kind_of(study: Study) -> Kind:
+    return KINDS[study.settings["kind"]]
+
+
+def function_in(module: str, name: str) -> Callable[..., Any]:
+    return getattr(import_module(f"..{module}", __package__), name)
+
+
+def run_step(study: Study, step: str) -> Any:
+    result = function_in(kind_of(study).modules[step], step)(study)
+    gc.collect()  # what one step held would otherwise add to the next one's peak
+    return result
+
+
+def compute(study: Study) -> None:
+    """Every step but `present`. dvc.yaml chains the same ones."""
+    for step in list(kind_of(study).modules)[:-1]:
+        run_step(study, step)

@@ -1,0 +1,37 @@
+"""Everything that a transformer study has computed, read back."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from ...circuits.results import Dissection, HybridComparison, Progress
+from ...modular.history import TrainingRun
+from ...modular.operations import Operation, operation_named
+from ..study import ANALYSIS, HYBRIDS, TRAINING, Seconds, Study
+
+
+@dataclass(frozen=True)
+class ModularResults:
+    dissection: Dissection
+    comparison: HybridComparison
+    seconds: Seconds
+    run: TrainingRun | None  # None for somebody else's checkpoint, like `progress`
+    progress: Progress | None
+
+    @classmethod
+    def load(cls, study: Study) -> Self:
+        trained = study.file(TRAINING, TrainingRun).exists()
+        return cls(
+            study.load(ANALYSIS, Dissection),
+            study.load(HYBRIDS, HybridComparison),
+            study.load(HYBRIDS, Seconds),
+            study.load(TRAINING, TrainingRun) if trained else None,
+            study.load(ANALYSIS, Progress) if trained else None,
+        )
+
+    @property
+    def key_frequencies(self) -> list[int]:
+        return self.dissection.key_frequencies
+
+    @property
+    def table(self) -> Operation:
+        return operation_named(self.dissection.operation, self.dissection.modulus)

@@ -1,0 +1,69 @@
+"""What docs/architecture.md says about adding a thing: one entry is enough."""
+
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.tree import DecisionTreeRegressor
+
+from glassnet.base.files import read_json
+from glassnet.base.settings import Settings
+from glassnet.configuration.compose import compose
+from glassnet.configuration.params import read_params
+from glassnet.modular.checkpoints import load_checkpoint
+from glassnet.modular.operations import OPERATIONS, Operation, cyclic_basis
+from glassnet.networks.baselines import BASELINES
+from glassnet.studies.kinds import KINDS, Kind, compute, run_step
+from glassnet.studies.study import PREPARED, TRAINING, Seconds, Study
+from glassnet.studies.table.results import Fits
+
+
+def test_an_operation_with_invalid_pairs_is_trained_saved_analysed_and_reported(folder, monkeypatch):
+    def negated_sum(p):
+        a, b = np.indices((p, p))
+        return Operation(f"(1 − a − b) mod {p}", (1 - a - b) % p, (a != 3) | (b > 4), cyclic_basis(p))
+
+    monkeypatch.setitem(OPERATIONS, "negate", negated_sum)
+    changes = {"preset": "small", "operation": "negate"}
+    compute(study := Study.in_folder("minus", compose("modular", changes), folder))
+    report, summary = run_step(study, "present"), read_json(folder / "summary.json")
+
+    model = load_checkpoint(study.model_file).model
+    assert model(torch.tensor([[5, 9, 29]])).argmax().item() == 16
+    assert (summary["verdict"], summary["accuracy"]) == ("circuit", 1)
+    assert summary["loss"]["restricted"] < 0.01 < 1 < summary["loss"]["random_frequencies"]
+    assert "(1 − a − b) mod 29" in report.title and "all 836 pairs" in report.findings[0]
+    assert not report.claims and not (study.downloads / "adder.py").exists()
+
+
+def test_a_baseline_is_scored_on_every_split(folder, monkeypatch):
+    monkeypatch.setitem(BASELINES, "tree", {"regression": DecisionTreeRegressor()})
+    Path("steps.csv").write_text(
+        "x,y\n" + "".join(f"{x % 6 / 2},{x % 2 + 0.5 * (x % 3)}\n" for x in range(120))
+    )
+    settings = compose(
+        "table", {"file": "steps.csv", "target": "y", "task": "regression", "epochs": 2, "repeats": 2}
+    )
+    study = Study.in_folder("steps", settings, folder)
+    run_step(study, "prepare"), run_step(study, "train")
+    assert study.load(TRAINING, Fits).scores["tree"] == pytest.approx([1, 1])
+
+
+def test_a_kind_of_study_is_configured_and_run(folder, monkeypatch):
+    class Dice(Settings):
+        seed: int
+
+    def throw(study):
+        study.save(PREPARED, Seconds({"pips": study.settings["seed"] + 1}))
+
+    monkeypatch.setitem(sys.modules, "glassnet.studies.throw", SimpleNamespace(throw=throw))
+    monkeypatch.setitem(
+        KINDS, "dice", Kind(Dice, {"studies.throw": PREPARED}, "reporting.dice", "Dice", "games")
+    )
+    Path("params.yaml").write_text("modular: {seeds: []}\ngames: {first: {seed: 5}}")
+    (settings,) = read_params(Path("params.yaml")).resolve().values()
+    compute(study := Study.in_folder("first", settings, folder))
+    assert study.load(PREPARED, Seconds).taken == {"pips": 6}
