@@ -78,7 +78,8 @@ def test_comments_bars_and_stray_files_rerun_nothing_and_a_figure_only_draws_aga
 def test_dvc_reads_a_fresh_clone_with_a_named_transformer(workspace, tmp_path):
     workspace.run(f"git clone . '{tmp_path}/clone'")
     clone = replace(workspace, folder=tmp_path / "clone")
-    assert "stages.step modular-0 train" in clone.run("dvc repro --dry")
+    assert "up to date" in clone.run("dvc repro --dry --allow-missing")
+    assert "stages.step modular-0 train" in clone.run("dvc repro --dry --force")
     with clone.edited("params.yaml", "transformers: {}", "transformers: {wide: {d_mlp: 256, epochs: 20}}"):
         assert "transformers.wide.d_mlp" in clone.run("dvc params diff")
         assert '"train_transformer@wide" -> "analyze_transformer@wide"' in clone.run("dvc dag --dot")
