@@ -86,7 +86,8 @@ class ScalarLayer:
 
     def arrays(self) -> Layer:
         weight = [[weight.number for weight in neuron.weights] for neuron in self.neurons]
-        return Layer(np.array(weight), np.array([neuron.bias.number for neuron in self.neurons]))
+        bias = [neuron.bias.number for neuron in self.neurons]
+        return Layer(np.array(weight, np.float32), np.array(bias, np.float32))
 
 
 class ScalarNetwork:
