@@ -21,7 +21,7 @@ stages:
     do:
       cmd: python -m stages.step ${key} prepare
       params: ["data/settings/${key}.json": [code.prepare, file, target, reading, splits, seed]]
-      deps: ["${item.file}"]
+      deps: ["${item.file}", data/raw]  # a test_file lies there
       outs: ["data/results/${key}/prepared"]
   train_table:
     foreach: ${tables}

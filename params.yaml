@@ -23,6 +23,7 @@ tables:
     file: data/raw/body-fat.xlsx
     target: body fat brozek
     network: chapter_regressor  # a file in conf/network/
+    repeats: 20
     seed: null
     hidden: null
     epochs: null

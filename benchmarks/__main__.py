@@ -9,7 +9,7 @@ from glassnet.reporting.words import duration
 
 COMPARED = ["training", "shapley", "networks", "runs"]
 TIMED = ["pipeline", "command"]
-GROUPS = [*COMPARED, *TIMED]
+GROUPS = [*COMPARED, *TIMED, "accuracy"]
 
 
 def print_row(*cells: str) -> None:
@@ -53,3 +53,7 @@ if __name__ == "__main__":
         print_comparisons(compared)
     if timed := [group for group in wanted if group in TIMED]:
         print_processes(timed)
+    if "accuracy" in wanted:
+        print()
+        for cells in import_module("benchmarks.accuracy").rows():
+            print_row(*cells)

@@ -12,8 +12,8 @@ from torch import nn
 
 from benchmarks.timing import Comparison, best_seconds
 from glassnet.base.settings import Task
-from glassnet.networks.baselines import score
-from glassnet.networks.models import Examples, TrainedNetwork, Weights, output_count
+from glassnet.networks.models import Examples, TrainedNetwork, Weights, output_count, predictions_of
+from glassnet.networks.scores import measures
 from glassnet.networks.settings import Network
 from glassnet.networks.stack import Start
 from glassnet.networks.training import train_networks
@@ -58,7 +58,12 @@ def _compare(
 
     def scores(trained: list[TrainedNetwork]) -> np.ndarray:
         pairs = zip(trained, tests, strict=True)
-        return np.array([score(model, test, task) for model, test in pairs])
+        return np.array(
+            [
+                measures(predictions_of(model, test.inputs, task), test.targets, task)["score"]
+                for model, test in pairs
+            ]
+        )
 
     torch.optim.Adam(nn.Linear(1, 1).parameters())  # its first use imports a compiler: not the peer's work
     seconds, ours = best_seconds(together, 3)

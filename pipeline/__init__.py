@@ -7,8 +7,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api.modular import train_modular
     from .api.shapley import shapley_interactions, shapley_values
+    from .api.tables import explain
+    from .studies.table.predictor import load_predictor
 
-__all__ = ["shapley_interactions", "shapley_values", "train_modular"]
+__all__ = ["explain", "load_predictor", "shapley_interactions", "shapley_values", "train_modular"]
+_HOMES = {
+    "explain": ".api.tables",
+    "load_predictor": ".studies.table.predictor",
+    "train_modular": ".api.modular",
+}
 
 # An idle OpenMP thread spins for milliseconds by default, which slows training tenfold on a busy laptop.
 os.environ.setdefault("GOMP_SPINCOUNT", "1000")
@@ -18,8 +25,7 @@ def __getattr__(name: str) -> Any:
     """Imported on first use, since torch and shap take seconds that `glassnet --help` should not."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = ".api.modular" if name == "train_modular" else ".api.shapley"
-    return getattr(import_module(module, __name__), name)
+    return getattr(import_module(_HOMES.get(name, ".api.shapley"), __name__), name)
 
 
 def __dir__() -> list[str]:

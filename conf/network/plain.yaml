@@ -1,5 +1,5 @@
 # Full-batch Adam and nothing else: the base of the chapter's recipes.
-defaults: [default, _self_]
+defaults: [mlp, _self_]
 
 l2_search: []
 schedule: constant

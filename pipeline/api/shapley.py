@@ -1,4 +1,4 @@
-"""The engine's results as `shap.Explanation`, on which shap's own plots work."""
+"""Shapley values of a user's own model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import shap
 import torch
-from torch import nn
 
-from ..attribution.engine import BUDGET, PERMUTATIONS, attribute
+from ..attribution.any_model import as_frame, attribute_any
+from ..attribution.engine import BUDGET, PERMUTATIONS
+from ..attribution.explanation import as_explanation
 from ..attribution.plans import OnJobs
 from ..attribution.problem import Players, numbers_of
 from ..attribution.results import Attribution
@@ -17,7 +18,7 @@ from ..base.errors import GlassnetError
 
 
 def shapley_values(
-    model: nn.Module,
+    model: Any,
     rows: Any,
     background: Any,
     *,
@@ -30,11 +31,12 @@ def shapley_values(
     seed: int = 0,
     on_progress: OnJobs | None = None,
 ) -> shap.Explanation:
-    """Interventional Shapley values of any torch module, against the whole background.
+    """Interventional Shapley values of any model, against the whole background.
 
     Args:
-        model: Maps (rows, columns) to (rows,) or (rows, outputs). It is explained in evaluation mode.
-        rows: (rows, columns), or one row: an array, a tensor or a DataFrame.
+        model: A torch module or a function from (rows, columns) to (rows,) or (rows, outputs), or an
+            estimator or pipeline. Of a classifier, the probabilities are explained.
+        rows: (rows, columns), or one row: an array, a tensor or a DataFrame, which may hold text.
         background: (background rows, columns), whose cells stand in for absent features. If both
             have column names, the model gets the columns in the background's order.
         feature_names: One for each player. By default, a DataFrame's column names.
@@ -50,13 +52,11 @@ def shapley_values(
         Values of shape (rows, players), or (rows, players, outputs) for several outputs. `.exact` says
         whether they are exact, `.method` how they were found, and `.error_std` holds their standard errors.
 
-    >>> model = nn.Linear(2, 1, bias=False)
-    >>> _ = nn.init.constant_(model.weight, 2.0)
-    >>> shapley_values(model, [[1.0, 5.0]], [[0.0, 0.0], [0.0, 2.0]]).values
+    >>> shapley_values(lambda x: 2 * x.sum(axis=1), [[1.0, 5.0]], [[0.0, 0.0], [0.0, 2.0]]).values
     array([[2., 8.]])
     """
     rows = _aligned(rows, background)
-    result = attribute(
+    result = attribute_any(
         model,
         rows,
         background,
@@ -67,12 +67,11 @@ def shapley_values(
         seed=seed,
         on_progress=on_progress,
     )
-    features = _features(rows, players, feature_names)
-    return _explanation(result, result.values, result.standard_errors, *features, output_names)
+    return _explanation(result, _features(rows, players, feature_names), output_names)
 
 
 def shapley_interactions(
-    model: nn.Module,
+    model: Any,
     rows: Any,
     background: Any,
     *,
@@ -91,7 +90,7 @@ def shapley_interactions(
     holds the main effects, so summing over either player axis gives the Shapley values.
     """
     rows = _aligned(rows, background)
-    result = attribute(
+    result = attribute_any(
         model,
         rows,
         background,
@@ -108,10 +107,7 @@ def shapley_interactions(
             "interactions are never sampled, and exact ones would pass the budget of work or of memory; "
             "pass a larger budget, or fewer players, rows or background rows"
         )
-    features = _features(rows, players, feature_names)
-    return _explanation(
-        result, result.interactions, np.zeros_like(result.interactions), *features, output_names
-    )
+    return _explanation(result, _features(rows, players, feature_names), output_names, interactions=True)
 
 
 def _labels(table: Any) -> list[Any] | None:
@@ -139,13 +135,16 @@ def _features(
 ) -> tuple[np.ndarray, list[str]]:
     """Each player's data and name. A group shows which column is hot if it is one-hot, or else its mean."""
     cells = rows.detach().cpu().double() if isinstance(rows, torch.Tensor) else rows
-    table = np.atleast_2d(numbers_of(cells).astype(np.float64))
+    try:
+        table = np.atleast_2d(numbers_of(cells).astype(np.float64))
+    except (TypeError, ValueError):
+        table = as_frame(cells, "rows").to_numpy(object)
     groups = [[column] for column in range(table.shape[1])] if players is None else players
     labels = _labels(rows) or [f"Feature {column}" for column in range(table.shape[1])]
 
     data = table[:, [group[0] for group in groups]]
     for player, group in enumerate(groups):
-        if len(group) > 1:
+        if len(group) > 1 and table.dtype != object:
             own = table[:, list(group)]
             one_hot = np.isin(own, (0, 1)).all() and (own.sum(axis=1) == 1).all()
             data[:, player] = own.argmax(axis=1) if one_hot else own.mean(axis=1)
@@ -161,22 +160,10 @@ def _one_each(names: Sequence[str], count: int, kind: str) -> list[str]:
 
 def _explanation(
     result: Attribution,
-    values: np.ndarray,
-    errors: np.ndarray,
-    data: np.ndarray,
-    feature_names: list[str],
+    features: tuple[np.ndarray, list[str]],
     output_names: Sequence[str] | None,
+    *,
+    interactions: bool = False,
 ) -> shap.Explanation:
-    outputs = len(result.base_values)
-    names = None if output_names is None else _one_each(output_names, outputs, "output")
-    kept = 0 if outputs == 1 else slice(None)
-    explanation = shap.Explanation(
-        values[..., kept],
-        base_values=np.tile(result.base_values, (len(values), 1))[..., kept],
-        data=data,
-        feature_names=feature_names,
-        output_names=names and names[kept],
-        error_std=errors[..., kept],
-    )
-    explanation.exact, explanation.method = result.exact, result.method
-    return explanation
+    names = None if output_names is None else _one_each(output_names, len(result.base_values), "output")
+    return as_explanation(result, *features, names, interactions=interactions)

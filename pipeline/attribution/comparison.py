@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..base.errors import GlassnetError
+from ..base.ramps import Ramps
 from .plans import chunks
 from .problem import Players, as_floats, call, column_owners, evaluating
 from .results import Attribution, MethodResult
@@ -47,7 +48,7 @@ def compare_methods(
     # Tables are often sorted, so a method that cannot afford every row gets rows drawn at random.
     shuffled, outputs = np.random.default_rng(0).permutation(len(rows)), len(reference.base_values)
     some = np.sort(shuffled[: max(FEWEST_ROWS, MOST_SLOPES // (rows.shape[1] * outputs))])
-    deep_count, deep_background, against = _within_deep_limits(len(some), background, outputs)
+    deep_count, deep_background, against = _within_deep_limits(model, len(some), background, outputs)
     centre = background.mean(dim=0)
     methods: dict[str, tuple[Callable[[Tensor], np.ndarray], np.ndarray, str]] = {
         "DeepExplainer": (
@@ -104,9 +105,13 @@ def rank_agreement(values: np.ndarray, truth: np.ndarray) -> float | None:
     return float(spearmanr(*importances).statistic) if all(np.ptp(each) for each in importances) else None
 
 
-def _within_deep_limits(rows: int, background: Tensor, outputs: int) -> tuple[int, Tensor, str]:
+def _within_deep_limits(
+    model: nn.Module, rows: int, background: Tensor, outputs: int
+) -> tuple[int, Tensor, str]:
     """Give up rows first: a smaller background would add an error that is not DeepExplainer's own."""
-    pairs = DEEP_NUMBERS // (background.shape[1] + TYPICAL_UNITS)
+    ramps = sum(len(layer.starts) for layer in model.modules() if isinstance(layer, Ramps))
+    units = sum(layer.in_features for layer in model.modules() if isinstance(layer, nn.Linear))
+    pairs = DEEP_NUMBERS // max(background.shape[1] + TYPICAL_UNITS, units + 2 * ramps)
     rows = min(rows, max(FEWEST_ROWS, min(DEEP_PASSES, pairs // len(background)) // outputs))
     room = max(1, pairs // (rows * outputs))
     if room >= len(background):

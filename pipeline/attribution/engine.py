@@ -10,6 +10,7 @@ from torch import nn
 from ..base.errors import GlassnetError, suggestion
 from .enumeration import enumeration_plan
 from .games import split_values
+from .mlp import Linear
 from .plans import KERNEL_WORK, OnJobs, Plan, carry_out, workers
 from .problem import Players, Problem, check_finite, evaluating
 from .relu import relu_plans
@@ -70,7 +71,8 @@ def attribute(
     check_finite(totals)
     values, further = totals[:, :, 0], totals[:, :, 1:]
     errors = np.zeros_like(values) if exact else np.sqrt(further[:, :, 0])
-    against = f"the whole background of {len(problem.background):,} rows"
+    count = len(problem.background)
+    against = f"the whole background of {count:,} row{'s' * (count > 1)}"
     why = " Exact values would pass the work budget." if method == "auto" and not exact else ""
     return Attribution(
         values=_outputs_last(values),
@@ -92,7 +94,7 @@ def _cheapest_exact_plan(problem: Problem, limit: float, interactions: bool) -> 
 
 def _exact_plans(problem: Problem, interactions: bool) -> Iterator[Plan]:
     yield enumeration_plan(problem, interactions=interactions)
-    if problem.mlp and not problem.mlp.rest:
+    if problem.mlp and isinstance(problem.mlp.first, Linear) and not problem.mlp.rest:
         yield linear_plan(problem, problem.mlp.first, interactions=interactions)
     if units := HiddenLayer.of(problem):
         yield from relu_plans(units, interactions=interactions)

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .games import pair_weights, value_weights
+from .games import members, pair_weights, value_weights
 from .mlp import PlainMlp
 from .plans import PASS_WORK, Plan, chunks
 from .problem import Problem, call, only
 
-# Given some rows and the coalitions' columns: the coalitions' values, (rows, outputs, coalitions).
+# Given some rows and which players each coalition has: the coalitions' values, (rows, outputs, coalitions).
 Tabulate = Callable[[slice, Tensor], Tensor]
 
 BATCHES_PER_JOB = 256
@@ -40,7 +40,7 @@ def table_plan(
         weights = value_weights(masks, players)[:, None]
         if interactions:
             weights = np.concatenate([weights, pair_weights(masks, players)], axis=1)
-        table = tabulate(part, problem.columns_of(masks)).cpu() - base
+        table = tabulate(part, torch.from_numpy(members(masks, players) == 1)).cpu() - base
         return torch.tensordot(table, torch.from_numpy(weights), dims=1).numpy()
 
     parts = chunks(len(problem.rows), rows)
@@ -62,9 +62,8 @@ def enumeration_plan(problem: Problem, *, interactions: bool) -> Plan:
     if problem.mlp:
         tabulate = partial(_tabulate_mlp, problem, problem.mlp.to(problem.rows))
         background_passes = len(chunks(len(problem.rows), rows))
-        work += (
-            len(problem.rows) + background_passes * len(problem.background)
-        ) * problem.mlp.first.weight.numel()
+        term_rows = len(problem.rows) + background_passes * len(problem.background)
+        work += term_rows * problem.players * len(problem.mlp.first.bias)
     else:
         tabulate = partial(_tabulate_any, problem)
     how = (
@@ -77,16 +76,18 @@ def enumeration_plan(problem: Problem, *, interactions: bool) -> Plan:
     )
 
 
-def _tabulate_mlp(problem: Problem, mlp: PlainMlp, part: slice, columns: Tensor) -> Tensor:
-    """The first layer is linear: a term from the row plus a term from the background row."""
-    rows, taken = problem.rows[part], columns.T.to(problem.rows)
+def _tabulate_mlp(problem: Problem, mlp: PlainMlp, part: slice, coalitions: Tensor) -> Tensor:
+    """The first layer's results are a term from the row plus a term from the background row."""
+    rows, taken = problem.rows[part], coalitions.T.to(problem.rows)
 
     def first_layer(table: Tensor, kept: Tensor) -> Tensor:
-        return (mlp.first.weight[:, None] * table) @ kept  # (units, rows, coalitions)
+        return (
+            problem.terms(mlp.first, table).permute(2, 0, 1).contiguous() @ kept
+        )  # (units, rows, coalitions)
 
     from_rows = first_layer(rows, taken).add_(mlp.first.bias[:, None])[:, :, None]
-    sums = rows.new_zeros((len(problem.base_values), len(rows), len(columns)), dtype=torch.float64)
-    for others in chunks(len(problem.background), problem.batch // len(columns)):
+    sums = rows.new_zeros((len(problem.base_values), len(rows), len(coalitions)), dtype=torch.float64)
+    for others in chunks(len(problem.background), problem.batch // len(coalitions)):
         from_background = first_layer(problem.background[others], 1 - taken)[:, None]
         for some in chunks(len(rows), problem.batch // from_background[0].numel()):
             mixed = from_rows[:, some] + from_background  # (units, rows, background rows, coalitions)
@@ -94,11 +95,11 @@ def _tabulate_mlp(problem: Problem, mlp: PlainMlp, part: slice, columns: Tensor)
     return sums.transpose(0, 1) / len(problem.background)
 
 
-def _tabulate_any(problem: Problem, part: slice, columns: Tensor) -> Tensor:
-    rows, taken = problem.rows[part], columns.to(problem.rows.device)
-    sums = rows.new_zeros((len(rows), len(columns), len(problem.base_values)), dtype=torch.float64)
+def _tabulate_any(problem: Problem, part: slice, coalitions: Tensor) -> Tensor:
+    rows, taken = problem.rows[part], coalitions[:, problem.owners].to(problem.rows.device)
+    sums = rows.new_zeros((len(rows), len(coalitions), len(problem.base_values)), dtype=torch.float64)
     from_rows = only(taken, rows[:, None])[:, None]
-    for others in chunks(len(problem.background), problem.batch // len(columns)):
+    for others in chunks(len(problem.background), problem.batch // len(coalitions)):
         from_background = only(~taken, problem.background[others, None])
         for some in chunks(len(rows), problem.batch // from_background[..., 0].numel()):
             mixed = (from_rows[some] | from_background).view(

@@ -3,12 +3,15 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.modules import module as torch_module
+from torch.nn.utils.rnn import pad_sequence
 
+from ..base.ramps import Ramps
 from .plans import PASS_WORK
 
 # Activations that treat each number alone, and the passes that each costs.
@@ -31,6 +34,10 @@ ACROSS_UNITS: dict[type[nn.Module], int] = {nn.Softmax: 16, nn.LogSoftmax: 16}
 IDLE_IN_EVALUATION = (nn.Identity, nn.Dropout, nn.AlphaDropout)
 
 
+# (rows, columns, lookups): which of a layer's entries each cell adds, and how much of each.
+Lookups = tuple[Tensor, Tensor]
+
+
 @dataclass(frozen=True)
 class Linear:
     """A linear layer that acts on columns, so that narrow layers still give long runs of memory."""
@@ -47,12 +54,50 @@ class Linear:
     def to(self, like: Tensor) -> "Linear":
         return Linear(self.weight.to(like), self.bias.to(like))
 
+    @cached_property
+    def entries(self) -> Tensor:
+        return self.weight.T.contiguous()
+
+    def locate(self, table: Tensor) -> Lookups:
+        return torch.arange(table.shape[1], device=table.device).expand_as(table)[..., None], table[..., None]
+
+
+@dataclass(frozen=True)
+class PiecewiseLinear:
+    """`Ramps` and the linear layer after them: each column adds the entries at the two knots around it."""
+
+    knots: Tensor  # (columns, most knots), padded with infinity
+    entries: Tensor  # (columns × most knots, outputs)
+    bias: Tensor  # (outputs, 1)
+
+    @staticmethod
+    def of(ramps: Ramps, layer: Linear) -> "PiecewiseLinear":
+        rises = pad_sequence(layer.entries.split([len(own) - 1 for own in ramps.knots]), batch_first=True)
+        entries = nn.functional.pad(rises.cumsum(dim=1), (0, 0, 1, 0)).flatten(0, 1)
+        knots = pad_sequence(ramps.knots, batch_first=True, padding_value=torch.inf)
+        return PiecewiseLinear(knots.double(), entries, layer.bias)
+
+    def to(self, like: Tensor) -> "PiecewiseLinear":
+        return PiecewiseLinear(self.knots.to(like), self.entries.to(like), self.bias.to(like))
+
+    def locate(self, table: Tensor) -> Lookups:
+        cells, (columns, most) = table.T.contiguous(), self.knots.shape
+        below = (torch.searchsorted(self.knots, cells) - 1).clamp_(0, most - 2)
+        low, high = self.knots.gather(1, below), self.knots.gather(1, below + 1)
+        share = ((cells - low) / (high - low)).clamp_(0, 1).T
+        first = below.T + most * torch.arange(columns, device=table.device)
+        return torch.stack([first, first + 1], dim=2), torch.stack([1 - share, share], dim=2)
+
+
+# A first layer's results are its bias plus one term for each column. The algorithms need no more.
+FirstLayer = Linear | PiecewiseLinear
+
 
 @dataclass(frozen=True)
 class PlainMlp:
-    """A linear first layer and whatever follows it. Adjacent linear steps are folded into one."""
+    """A first layer and whatever follows it. Adjacent linear steps are folded into one."""
 
-    first: Linear
+    first: FirstLayer
     rest: tuple[Linear | nn.Module, ...]
 
     def finish(self, inputs: Tensor) -> Tensor:
@@ -73,12 +118,12 @@ class PlainMlp:
 
     @property
     def width(self) -> int:
-        return max(len(step.weight) for step in (self.first, *self.rest) if isinstance(step, Linear))
+        return max(len(step.bias) for step in (self.first, *self.rest) if isinstance(step, FirstLayer))
 
     @property
     def work(self) -> int:
         """The cost of forming the first layer's results for one coalition, and of finishing them."""
-        units = len(self.first.weight)
+        units = len(self.first.bias)
         work = units * PASS_WORK
         for step in self.rest:
             if isinstance(step, Linear):
@@ -94,7 +139,9 @@ def read_mlp(model: nn.Module) -> PlainMlp | None:
     if torch_module._global_forward_hooks or torch_module._global_forward_pre_hooks:
         return None
     steps: list[Linear | nn.Module] = []
-    for layer in _layers(model):
+    layers = list(_layers(model))
+    ramps = layers.pop(0) if layers and type(layers[0]) is Ramps and _is_unaltered(layers[0]) else None
+    for layer in layers:
         step = _read_layer(layer)
         if step is None:
             return None
@@ -102,7 +149,11 @@ def read_mlp(model: nn.Module) -> PlainMlp | None:
             steps[-1] = steps[-1].then(step)
         else:
             steps.append(step)
-    return PlainMlp(steps[0], tuple(steps[1:])) if steps and isinstance(steps[0], Linear) else None
+    if not (steps and isinstance(steps[0], Linear)):
+        return None
+    return PlainMlp(
+        PiecewiseLinear.of(ramps, steps[0]) if isinstance(ramps, Ramps) else steps[0], tuple(steps[1:])
+    )
 
 
 def _layers(module: nn.Module) -> Iterator[nn.Module]:

@@ -13,8 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from ..base.errors import GlassnetError
-from .games import members
-from .mlp import PlainMlp, read_mlp
+from .mlp import FirstLayer, PlainMlp, read_mlp
 from .plans import PASS_WORK, chunks
 
 Players = Sequence[Sequence[int]]
@@ -24,14 +23,17 @@ CPU_BLOCK = 2**17
 ACCELERATOR_BLOCK = 2**24
 # A model that is not read as an MLP is taken to make this many passes over each input and unit.
 UNKNOWN_PASSES = 4
+OPAQUE_BLOCK, OPAQUE_CELL_WORK = 2**21, 2500
 TRIED_ROWS = 8
+
+
+class Opaque(nn.Module):
+    """A model whose work cannot be read from its parameters."""
 
 
 @contextmanager
 def evaluating(model: nn.Module) -> Iterator[None]:
     """Evaluation mode, after which every submodule's mode, the buffers and torch's generator are restored."""
-    if not isinstance(model, nn.Module):
-        raise GlassnetError(f"the model is a {type(model).__name__}; pass a torch.nn.Module")
     modes = {module: module.training for module in model.modules()}
     buffers = [
         (module, name, buffer, buffer.clone())
@@ -166,6 +168,19 @@ class Problem:
         shape[dim] = self.players
         return values.new_zeros(shape).index_add_(dim, torch.from_numpy(self.owners), values)
 
+    def terms(self, first: FirstLayer, table: Tensor, units: slice = slice(None)) -> Tensor:
+        """(rows, players, units): what each player adds to the first layer's results."""
+        places, shares = first.locate(table)
+        order, sizes = np.argsort(self.owners, kind="stable"), np.bincount(self.owners)
+        bags = np.arange(len(table))[:, None] * len(order) + sizes.cumsum() - sizes
+        return nn.functional.embedding_bag(
+            places[:, order].flatten(),
+            first.entries[:, units].contiguous(),
+            torch.tensor(bags.ravel() * places.shape[2], device=table.device),
+            mode="sum",
+            per_sample_weights=shares[:, order].flatten(),
+        ).unflatten(0, bags.shape)
+
     @property
     def pairs(self) -> int:
         return len(self.rows) * len(self.background)
@@ -186,6 +201,8 @@ class Problem:
     @cached_property
     def batch(self) -> int:
         """How many mixed rows to evaluate at once."""
+        if isinstance(self.model, Opaque):  # each call may cost milliseconds
+            return OPAQUE_BLOCK // max(self.rows.shape[1], 16)
         block = CPU_BLOCK if self.rows.is_cpu else ACCELERATOR_BLOCK
         width = self.mlp.width if self.mlp else max(self.rows.shape[1], *self._layer_widths, 32) // 2
         return max(256, block // width)
@@ -195,12 +212,10 @@ class Problem:
         """The cost of the model's output on one mixed row."""
         if self.mlp:
             return self.mlp.work
+        if isinstance(self.model, Opaque):
+            return OPAQUE_CELL_WORK * (self.rows.shape[1] + 10)
         weights = sum(parameter.numel() for parameter in self.model.parameters())
         return weights + UNKNOWN_PASSES * PASS_WORK * (self.rows.shape[1] + sum(self._layer_widths))
-
-    def columns_of(self, masks: np.ndarray) -> Tensor:
-        """(coalitions, columns): True where a coalition takes the column from the explained row."""
-        return torch.from_numpy(members(masks, self.players)[:, self.owners] == 1)
 
     @property
     def _layer_widths(self) -> list[int]:

@@ -94,17 +94,14 @@ class Permutations:
 def _contrast_mlp(
     problem: Problem, mlp: PlainMlp, rows: Tensor, partners: Tensor, orders: np.ndarray
 ) -> Tensor:
-    """Each column updates the first layer's results, so no mixed row is ever built."""
+    """Each player updates the first layer's results, so no mixed row is ever built."""
     from .sampling_kernels import first_layer_along
 
-    def array(tensor: Tensor) -> np.ndarray:
-        return tensor.contiguous().numpy()
-
     def with_results(table: Tensor) -> tuple[np.ndarray, np.ndarray]:
-        return array(table), array(mlp.first.forward(table.T).T)
+        terms = problem.terms(mlp.first, table)
+        return terms.numpy(), terms.sum(dim=1).add_(mlp.first.bias.T).numpy()
 
-    weight, own, (others, from_others) = array(mlp.first.weight.T), with_results(rows), with_results(partners)
-    groups = np.argsort(problem.owners).astype(np.uint64), np.append(0, np.bincount(problem.owners).cumsum())
+    own, units = with_results(rows), len(mlp.first.bias)
     # A ReLU before a linear readout lets the kernel take the difference itself, which halves the rest.
     match mlp.rest:
         case (nn.ReLU(), Linear(weight=readout)):
@@ -113,14 +110,12 @@ def _contrast_mlp(
             sides = 2
     shape = (sides, problem.players + 1, len(rows))
     parts = chunks(len(orders), 2 * problem.batch / np.prod(shape))
-    block = rows.new_empty(-(-len(orders) // len(parts)), *shape, weight.shape[1])
+    block = rows.new_empty(-(-len(orders) // len(parts)), *shape, units)
     contrasts = rows.new_empty(len(problem.base_values), len(orders), *shape[1:])
     for part in parts:
         results = block[: part.stop - part.start]
-        first_layer_along(
-            weight, *own, others[part], from_others[part], orders[part], *groups, results.numpy()
-        )
-        inputs = results.view(-1, weight.shape[1]).T
+        first_layer_along(*own, *with_results(partners[part]), orders[part], results.numpy())
+        inputs = results.view(-1, units).T
         if sides == 1:
             contrasts[:, part] = (readout @ inputs).unflatten(1, (-1, *shape[1:]))
         else:

@@ -7,37 +7,31 @@ from ..base.compiled import kernel
 
 @kernel()
 def first_layer_along(
-    weight: np.ndarray,  # (columns, units)
-    rows: np.ndarray,  # (rows, columns)
+    rows: np.ndarray,  # (rows, players, units): each player's term
     from_rows: np.ndarray,  # (rows, units): the first layer's results
-    partners: np.ndarray,  # (orders, columns)
+    partners: np.ndarray,  # (orders, players, units)
     from_partners: np.ndarray,  # (orders, units)
     orders: np.ndarray,  # (orders, players)
-    columns: np.ndarray,  # player p has columns[edges[p] : edges[p + 1]]
-    edges: np.ndarray,
     results: np.ndarray,  # (orders, sides, players + 1, rows, units), to be filled
 ) -> None:
     """The first layer's results on each beginning of each order, and on its complement.
 
     With one side in place of two, it holds the first's ReLU minus the second's.
     """
-    zero = weight.dtype.type(0)
+    zero, units = rows.dtype.type(0), rows.shape[2]
     moved = np.empty_like(from_rows)  # how far the players so far have moved the results
     for order in range(len(orders)):
         for row in range(len(rows)):
-            for unit in range(weight.shape[1]):
+            for unit in range(units):
                 moved[row, unit] = zero
         for length in range(orders.shape[1] + 1):
             if length:
                 player = orders[order, length - 1]
-                for place in range(edges[player], edges[player + 1]):
-                    column = columns[place]
-                    for row in range(len(rows)):
-                        distance = rows[row, column] - partners[order, column]
-                        for unit in range(weight.shape[1]):
-                            moved[row, unit] += distance * weight[column, unit]
+                for row in range(len(rows)):
+                    for unit in range(units):
+                        moved[row, unit] += rows[row, player, unit] - partners[order, player, unit]
             for row in range(len(rows)):
-                for unit in range(weight.shape[1]):
+                for unit in range(units):
                     inside = from_partners[order, unit] + moved[row, unit]
                     outside = from_rows[row, unit] - moved[row, unit]
                     if results.shape[1] == 1:

@@ -107,10 +107,12 @@ def _gap(negligible: float) -> float:
 
 def _input_ranges(units: HiddenLayer) -> Tensor:
     """About how far each unit's input varies, over all coalitions."""
-    centre, sizes = units.background.mean(dim=0), units.first.weight.abs().T
+    problem, first = units.problem, units.first.to(units.problem.rows)
+    centre = problem.terms(first, problem.background.mean(dim=0, keepdim=True))
 
     def farthest(table: Tensor) -> Tensor:
-        parts = chunks(len(table), units.problem.batch)
-        return torch.stack([((table[part] - centre).abs() @ sizes).amax(dim=0) for part in parts]).amax(dim=0)
+        parts = chunks(len(table), 8 * problem.batch / problem.players)
+        distances = ((problem.terms(first, table[part]) - centre).abs_().sum(dim=1) for part in parts)
+        return torch.stack([each.amax(dim=0) for each in distances]).amax(dim=0)
 
-    return farthest(units.rows) + farthest(units.background)
+    return farthest(problem.rows) + farthest(problem.background)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from .enumeration import table_plan
-from .mlp import ELEMENTWISE, Linear
+from .mlp import ELEMENTWISE, FirstLayer, Linear, PiecewiseLinear
 from .plans import PASS_WORK, Plan, chunks
 from .problem import Problem
 
@@ -22,6 +22,7 @@ SolveGames = Callable[[Tensor, Tensor], Tensor]
 FillMeans = Callable[[Tensor, Tensor, float, Tensor], None]
 
 POOLED_BLOCK = 2**16  # input terms at once
+KEPT_TERMS = 2**25
 JOB_WORK = 3e8
 MOST_STEPS_PER_JOB = 2**16
 
@@ -31,14 +32,14 @@ class HiddenLayer:
     """readout(activation(first(x))), in float64 on the CPU."""
 
     problem: Problem
-    first: Linear
+    first: FirstLayer
     activation: nn.Module
     readout: Linear
 
     @staticmethod
     def of(problem: Problem) -> "HiddenLayer | None":
         match problem.mlp and (problem.mlp.first, *problem.mlp.rest):
-            case (Linear() as first, nn.Module() as activation, Linear() as readout):
+            case (Linear() | PiecewiseLinear() as first, nn.Module() as activation, Linear() as readout):
                 pass
             case (Linear() as first, nn.Module() as activation):  # such as logistic regression
                 readout = Linear(
@@ -49,7 +50,7 @@ class HiddenLayer:
         return HiddenLayer(problem, first, activation, readout) if type(activation) in ELEMENTWISE else None
 
     def __len__(self) -> int:
-        return len(self.first.weight)
+        return len(self.first.bias)
 
     @cached_property
     def rows(self) -> Tensor:
@@ -58,6 +59,27 @@ class HiddenLayer:
     @cached_property
     def background(self) -> Tensor:
         return self.problem.background.cpu().double()
+
+    def terms(self, unit: int) -> tuple[Tensor, ...]:
+        """What each player adds to one unit's input: (rows, players), and (background rows, players)."""
+        numbers = (len(self.rows) + len(self.background)) * self.problem.players * len(self)
+        own = self._all_terms[unit] if numbers <= KEPT_TERMS else self._terms(slice(unit, unit + 1))[0]
+        return own.split([len(self.rows), len(self.background)])
+
+    @cached_property
+    def _all_terms(self) -> Tensor:
+        return self._terms(slice(None))
+
+    def _terms(self, units: slice) -> Tensor:
+        table, players, count = (
+            torch.cat([self.rows, self.background]),
+            self.problem.players,
+            len(self.first.bias[units]),
+        )
+        terms = table.new_empty(count, len(table), players)
+        for part in chunks(len(table), 4 * POOLED_BLOCK / max(table.shape[1], players * count)):
+            terms[:, part] = self.problem.terms(self.first, table[part], units).permute(2, 0, 1)
+        return terms
 
 
 def linear_plan(problem: Problem, layer: Linear, *, interactions: bool) -> Plan:
@@ -85,24 +107,27 @@ def pooled_plan(
     """For many rows: a coalition costs about rows + background rows, not their product."""
     problem = units.problem
 
-    def tabulate(part: slice, columns: Tensor) -> Tensor:
-        rows, taken = units.rows[part], columns.double()
+    def tabulate(part: slice, coalitions: Tensor) -> Tensor:
+        rows, taken = units.rows[part], coalitions.double()
         left = 1 - taken
         means = torch.empty(len(units), len(taken), len(rows), dtype=torch.float64)
-        for weight, bias, own in zip(units.first.weight, units.first.bias, means, strict=True):
-            fill_means((taken * weight) @ rows.T, (left * weight) @ units.background.T, float(bias), own)
+        for unit, (bias, own) in enumerate(zip(units.first.bias, means, strict=True)):
+            from_rows, from_background = units.terms(unit)
+            fill_means(taken @ from_rows[part].T, left @ from_background.T, float(bias), own)
         return units.readout.forward(means.flatten(1)).view(-1, len(taken), len(rows)).permute(2, 0, 1)
 
-    background, columns = problem.background.shape
+    background, players = len(problem.background), problem.players
     rows = min(len(problem.rows), max(background, 1024))
-    per_row = 2 * (columns + len(problem.base_values)) + row_work
+    per_row = 2 * (players + len(problem.base_values)) + row_work
     plan = table_plan(
         problem,
         tabulate,
         how=how,
-        work=len(units) * len(problem.rows) * (per_row + background / rows * (2 * columns + background_work)),
+        work=len(units) * len(problem.rows) * (per_row + background / rows * (2 * players + background_work)),
         rows=rows,
-        coalitions=min(POOLED_BLOCK // (rows + background), 32 * POOLED_BLOCK // (rows * len(units)), 4096),
+        coalitions=min(
+            max(POOLED_BLOCK // (rows + background), 8), 32 * POOLED_BLOCK // (rows * len(units)), 4096
+        ),
         interactions=interactions,
     )
     return replace(plan, compiled=True)
@@ -115,10 +140,7 @@ def unit_plan(
     problem, players = units.problem, units.problem.players
 
     def solve(part: slice, others: slice, unit: int) -> np.ndarray:
-        from_rows, from_background = (
-            problem.by_player(table * units.first.weight[unit], 1)
-            for table in (units.rows[part], units.background[others])
-        )
+        from_rows, from_background = map(Tensor.__getitem__, units.terms(unit), (part, others))
         starts = (from_background.sum(dim=1) + units.first.bias[unit]).repeat(len(from_rows))
         steps = (from_rows[:, None] - from_background).flatten(0, 1)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import torch
 from numba.core import event
 
 # Sums may be reordered, which lets them vectorize; infinities and NaN keep their meaning.
@@ -73,3 +74,10 @@ def load_from_cache(function: Any, *arguments: Any) -> None:
     except _NotCached:
         job = pickle.dumps((sys.path, function.__module__, function.__name__, signature))
         subprocess.run([sys.executable, "-c", COMPILE], input=job, check=True)
+
+
+def use_torchs_thread_count() -> int:
+    wanted = torch.get_num_threads()
+    numba.set_num_threads(min(wanted, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    torch.set_num_threads(wanted)  # the two share an OpenMP runtime, whose count numba resets as it starts
+    return numba.get_num_threads()

@@ -61,13 +61,14 @@ def files_under(*places: Path) -> list[Path]:
 
 
 @contextmanager
-def unchanged(path: Path, expected: str | None = None) -> Iterator[Path]:
-    """Around the reading of a user's file: refuse what was read if it changed, or has another digest."""
+def unchanged(*paths: Path, expected: str | None = None) -> Iterator[None]:
+    """Around the reading of a user's files: refuse what was read if they changed, or have another digest."""
 
-    def stamp() -> tuple[int, int] | None:
-        return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+    def stamps() -> list[tuple[int, int]]:
+        return [(path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()]
 
-    before = stamp()
-    yield path
-    if (expected and digest_files([path]) != expected) or stamp() != before:
-        raise GlassnetError(f"{path.name} changed while glassnet was using it; run the command again")
+    before = stamps()
+    yield
+    if (expected and digest_files(paths) != expected) or stamps() != before:
+        names = " or ".join(path.name for path in paths)
+        raise GlassnetError(f"{names} changed while glassnet was using it; run the command again")

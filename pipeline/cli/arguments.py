@@ -9,6 +9,7 @@ EXAMPLES = {
         'glassnet explain men.xlsx --target "body fat"',
         "glassnet explain air.csv --target CO --missing=-200 --drop Date --out air 'hidden=[32,32]'",
     ],
+    "predict": ["glassnet predict air/downloads/model.safetensors new.csv --out predicted.xlsx --explain"],
     "inspect": ["glassnet inspect adder.pt", "glassnet inspect model.safetensors --out found key_share=0.05"],
     "sweep": [
         "glassnet sweep modular preset=classroom weight_decay=1,2 'seed=range(3)'",
@@ -44,6 +45,14 @@ def parse(words: list[str]) -> tuple[str, dict[str, Any]]:
         "--missing", metavar="TEXT", action="append", help="a mark of a missing value; repeatable"
     )
     explain.add_argument("--task", choices=["auto", "regression", "classification"], help="default: auto")
+    predict = add("predict", "apply a saved table model to new rows")
+    predict.add_argument("model", metavar="MODEL", type=Path, help="a model.safetensors that explain wrote")
+    predict.add_argument("table", metavar="TABLE", type=Path, help="with the columns that the model reads")
+    predict.add_argument("--out", metavar="FILE", type=Path, required=True, help="csv, xlsx or parquet")
+    predict.add_argument("--explain", action="store_true", help="add each feature's Shapley value")
+    predict.add_argument(
+        "overrides", metavar="key=value", nargs="*", default=[], help="how the table is read, such as sheet=2"
+    )
     inspect = add("inspect", "reverse-engineer and hybridize a modular-addition transformer")
     inspect.add_argument(
         "file", metavar="CHECKPOINT", help="in glassnet's, TransformerLens's or Nanda's layout"

@@ -9,13 +9,12 @@ from typing import Any
 from ..base.errors import GlassnetError
 from ..configuration.compose import compose
 from ..configuration.keys import parse_overrides, short_name
-from ..reporting.report import PAGE, write_report_page
-from ..studies.kinds import compute, run_step
+from ..reporting.output_folder import replacing, run_into_folder
+from ..reporting.report import PAGE
 from ..studies.study import Study
 from ..tracking.monitor import LiveMonitor
 from ..tracking.publish import publish, remember
 from ..tracking.store import open_store
-from .output_folder import replacing
 
 
 def run(kind: str, out: Path | None, overrides: list[str], **given: Any) -> None:
@@ -30,9 +29,7 @@ def run(kind: str, out: Path | None, overrides: list[str], **given: Any) -> None
 
     with replacing(out) as draft:
         study = Study.in_folder(file.name, settings, draft, monitor=LiveMonitor())
-        compute(study)
-        report = run_step(study, "present")
-        write_report_page(draft / PAGE, report, study.figures)
+        report = run_into_folder(study)
         shutil.rmtree(study.results)  # it holds a copy of the user's table
     for finding in report.findings:
         print(textwrap.fill(finding, 100), end="\n\n")

@@ -1,5 +1,6 @@
 """The studies that params.yaml lists, and the files that hand them to the stages."""
 
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from .compose import compose
 from .keys import Keys
 
 LISTING = SETTINGS / "studies.json"
+RAW = "data/raw"
 SHARED = ("preset", "device")
 # A name becomes a folder, a DVC stage and a word of a shell command.
 NAME = re.compile(r"(?!(modular|flats|studies)$|modular-)[a-z][a-z0-9_-]*", re.IGNORECASE)
@@ -108,6 +110,9 @@ def write_settings(studies: dict[str, dict[str, Any]], stages: Path) -> None:
     """With the fingerprints of the code, which the stages track like any other setting."""
     runner, code = syntax_digest(stages / "step.py"), {}
     for name, settings in studies.items():
+        test_file = settings.get("splits", {}).get("test_file")
+        if test_file and not Path(os.path.relpath(test_file)).is_relative_to(RAW):
+            raise GlassnetError(f"study {name}: move {test_file} into {RAW}/, where DVC sees it change")
         if (kind := settings["kind"]) not in code:
             code[kind] = {step: digest([own, runner]) for step, own in KINDS[kind].fingerprints().items()}
         write_json(SETTINGS / f"{name}.json", settings | {"code": code[kind]})

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 
-import numba
 import numpy as np
 import torch
 from jaxtyping import Int
 from torch import Tensor
 
-from ..base.compiled import load_from_cache
+from ..base.compiled import load_from_cache, use_torchs_thread_count
 from . import kernels
 from .folding import Tables, can_fold, fold, quickest_form
 from .loss import cross_entropy
@@ -36,13 +35,6 @@ class TorchGradients:
         return torch.autograd.grad(loss, self.weights)
 
 
-def _use_torchs_thread_count() -> int:
-    wanted = torch.get_num_threads()
-    numba.set_num_threads(min(wanted, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
-    torch.set_num_threads(wanted)  # the two share an OpenMP runtime, whose count numba resets as it starts
-    return numba.get_num_threads()
-
-
 class KernelGradients:
     """With the numba kernels, on the CPU.
 
@@ -55,7 +47,7 @@ class KernelGradients:
     ) -> None:
         self.model, self.weights = model, list(model.weights().values())
         p, (a, b, _) = model.modulus, tokens.numpy().T
-        lanes = max(1, min(_use_torchs_thread_count(), math.isqrt(len(a) // kernels.BLOCK)))
+        lanes = max(1, min(use_torchs_thread_count(), math.isqrt(len(a) // kernels.BLOCK)))
         lane = a * lanes // p
         cell = (b * lanes // p - lane) % lanes * lanes + lane
         order = np.lexsort((b, a, b // STRIP, cell))

@@ -1,4 +1,4 @@
-"""The models that a network has to beat, and the score that they are compared by."""
+"""The models that a network has to beat."""
 
 import warnings
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import accuracy_score, r2_score
 
 from ..base.scaling import Scale
 from ..base.settings import Task
-from .models import Examples, TableModel, predictions_of
+from .models import Examples, TableModel
 
 BASELINES: dict[str, dict[Task, Any]] = {
     "linear": {
@@ -21,26 +21,22 @@ BASELINES: dict[str, dict[Task, Any]] = {
         "regression": LinearRegression(tol=1e-6),
         "classification": LogisticRegression(max_iter=1000),
     },
+    "boosting": {
+        "regression": HistGradientBoostingRegressor(random_state=0),
+        "classification": HistGradientBoostingClassifier(random_state=0),
+    },
     "constant": {"regression": DummyRegressor(), "classification": DummyClassifier()},
 }
 
 
 def fit_baseline(name: str, examples: Examples, task: Task) -> TableModel:
-    """Every class must be among the examples."""
     model = clone(BASELINES[name][task])
     if task == "regression":
         scale = Scale.of(examples.targets)
         model = TransformedTargetRegressor(
             model, func=scale.apply, inverse_func=scale.undo, check_inverse=False
         )
+    elif hasattr(model, "early_stopping") and 1 in np.bincount(examples.targets):
+        model.set_params(early_stopping=False)  # it cannot hold out a share of a class of one row
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return model.fit(examples.inputs.astype(np.float64), examples.targets)
-
-
-def score(model: TableModel, examples: Examples, task: Task) -> float:
-    """R², or accuracy."""
-    predictions = predictions_of(model, examples.inputs, task)
-    if task == "classification":
-        return float(accuracy_score(examples.targets, predictions.argmax(axis=1)))
-    scale = Scale.of(examples.targets)  # squares in the target's own unit might overflow
-    return float(r2_score(scale.apply(examples.targets), scale.apply(predictions)))

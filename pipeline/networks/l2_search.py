@@ -28,10 +28,9 @@ def fold_count(rows: int) -> int:
 def choose_l2(
     examples: Sequence[Examples],
     network: Network,
+    attempts: Sequence[Callable[..., Start]],
     *,
     task: Task,
-    outputs: int,
-    seeds: Sequence[int],
     device: torch.device,
     watch: WatchSearch,
 ) -> Float[np.ndarray, " split"]:
@@ -40,21 +39,14 @@ def choose_l2(
     Each fold is one run that passes through all the candidates, not a run for each. It goes from weak to
     strong, because a unit that a strong penalty has silenced never comes back.
     """
-    if not network.l2_search:
-        return np.full(len(examples), network.l2)
     rows = len(examples[0].targets)
-    candidates = network.l2 + np.sort(network.l2_search) / rows
+    candidates = network.l2 + np.sort(network.l2_search or [0]) / rows
+    if len(candidates) == 1:
+        return candidates.repeat(len(examples))
     folds, size = fold_count(rows), max(rows // FOLDS, 1)
     starts = [
-        Start(
-            network,
-            split,
-            outputs=outputs,
-            seed=seed,
-            number=fold,
-            held_out=slice(fold * size, (fold + 1) * size),
-        )
-        for split, seed in zip(examples, seeds, strict=True)
+        attempt(number=fold, held_out=slice(fold * size, (fold + 1) * size))
+        for attempt in attempts
         for fold in range(folds)
     ]
     objective = Objective(Stack(starts, device), examples, task)

@@ -39,10 +39,8 @@ class StackedLayer(Protocol):
 class Affine:
     def __init__(self, weight: Parameter, bias: Parameter):
         self.weight, self.bias = weight, bias  # [start, output, input] and [start, output, 1]
-        self.output_buffer, self.gradient_buffer = (
-            cache(weight.value.new_empty),
-            cache(weight.value.new_empty),
-        )
+        self.output_buffer = cache(weight.value.new_empty)
+        self.gradient_buffer = cache(weight.value.new_empty_strided)
 
     def forward(self, values: Tensor, training: bool) -> Tensor:
         self.inputs = values
@@ -55,7 +53,8 @@ class Affine:
 
     def backward(self, gradient: Tensor) -> Tensor:
         self.learn(gradient)
-        return torch.bmm(self.weight.value.mT, gradient, out=self.gradient_buffer(self.inputs.shape))
+        buffer = self.gradient_buffer(self.inputs.shape, self.inputs.stride())
+        return torch.bmm(self.weight.value.mT, gradient, out=buffer)
 
 
 class Activate:

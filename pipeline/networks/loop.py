@@ -10,10 +10,13 @@ from torch.optim.adam import adam
 
 from ..base.errors import GlassnetError
 from .settings import Network
-from .stack import Batch, Objective, Stack
+from .stack import MEASURED_ROWS, Batch, Objective, Stack
 
 # Unused weights and their momentum shrink towards denormal numbers, on which processors crawl.
 NEGLIGIBLE = 1e-15
+ENOUGH_ROWS = 100  # held out by one member
+FEW_ROWS = 300  # shrinkage levels off below this
+WARM_UP = 0.1  # the share of one cycle in which the rate rises
 
 # A model whose loss ends this many times above its untrained loss has diverged, even if it is finite.
 DIVERGED = 10
@@ -28,6 +31,10 @@ def learning_rate(network: Network, epoch: int, epochs: int) -> float:
             decayed = epoch * (network.rate_drops + 1) // epochs / network.rate_drops
         case "exponential":
             decayed = epoch / max(epochs - 1, 1)
+        case "one_cycle":
+            done = (epoch + 0.5) / epochs
+            height = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            return network.learning_rate * np.interp(height, [0, 1], [network.final_rate_share, 1]).item()
     return network.learning_rate * network.final_rate_share**decayed
 
 
@@ -42,10 +49,14 @@ class Optimizer:
         self.momentum = torch.zeros_like(self.parameters)
         self.mean_square = torch.zeros_like(self.parameters)
         self.steps = self.parameters.new_zeros(())
+        self.shrinkage = self.network.shrinkage / (len(stack.starts[0].split.targets) + FEW_ROWS)
 
-    def step(self, rate: float, l2: Float[Tensor, "start 1 1"]) -> None:
+    def step(self, rate: float, l2: Float[Tensor, "start 1 1"] | None) -> None:
         """Follow the stack's gradient plus that of l1·Σ|w| + l2·Σw², which leave biases alone."""
-        self.weight_gradient.addcmul_(self.weights, l2, value=2)
+        if l2 is not None:
+            self.weight_gradient.addcmul_(self.weights, l2, value=2)
+        if self.shrinkage:
+            self.parameters.mul_(1 - rate * self.shrinkage)
         if self.network.l1:
             self.weight_gradient.add_(self.weights.sign(), alpha=self.network.l1)
         if self.network.optimizer == "sgd":
@@ -79,13 +90,23 @@ class TrainingLoop:
         self.only_batch = list(self._draw_batches()) if self.stack.starts[0].full_batch else None
 
     def run(self, epochs: int, l2: Float[np.ndarray, " start"]) -> Iterator[int]:
-        """Go once through the learning-rate schedule, yielding after each epoch how many are done."""
-        penalty = self.stack.parameters.new_tensor(l2)[:, None, None]
+        """Go once through the learning-rate schedule, yielding after each epoch how many are done.
+
+        Between epochs, and at the end, the stack holds the running average of its weights.
+        """
+        weights, averaging = self.stack.parameters, self.stack.network.averaging
+        penalty = weights.new_tensor(l2)[:, None, None] if l2.any() else None
+        average, latest = weights.clone(), weights.clone()
         for epoch in range(epochs):
             rate = learning_rate(self.stack.network, epoch, epochs)
+            if averaging:
+                weights.copy_(latest)
             for batch in self.only_batch or self._draw_batches():
                 self.objective.backpropagate(batch)
                 self.optimizer.step(rate, penalty)
+            if averaging:
+                latest.copy_(weights)
+                weights.copy_(average.lerp_(latest, max(1 - averaging, 1 / (epoch + 1))))
             yield epoch + 1
 
     def _draw_batches(self) -> Iterable[Batch]:
@@ -124,7 +145,7 @@ class EarlyStopping:
         self.objective, self.network, self.curves = objective, network, curves
         starts = objective.stack.starts
         self.train_rows = np.stack([start.measured_rows for start in starts])
-        self.validation_rows = np.stack([start.validation_rows for start in starts])
+        self.validation_rows = np.stack([start.validation_rows[:MEASURED_ROWS] for start in starts])
         self.starts_of = np.arange(len(starts)).reshape(len(curves), network.restarts)
         self.recorded = recorded_epochs(network.epochs)
         self.untrained_loss = objective.evaluate(self.train_rows)
@@ -139,7 +160,7 @@ class EarlyStopping:
             return
         ran = self.running.copy()
         if self.network.early_stopping:
-            judged = self.objective.evaluate(self.validation_rows)
+            judged = self._validation_losses()
             self._keep_best(epoch, judged)
             self.running &= epoch - self.best_epoch < self.network.patience
         else:
@@ -168,6 +189,14 @@ class EarlyStopping:
         if not (np.isfinite(self.best_loss) & (growth <= 0))[winners].all():
             raise diverged(self.network)
         return winners.tolist()
+
+    def _validation_losses(self) -> np.ndarray:
+        """A few rows would be a noisy judge, so on a small table a model's members pool theirs."""
+        losses = self.objective.evaluate(self.validation_rows)
+        if self.validation_rows.shape[1] >= ENOUGH_ROWS:
+            return losses
+        by_member = losses.reshape(-1, self.network.members, self.network.restarts)
+        return by_member.mean(axis=1).repeat(self.network.members, axis=0).ravel()
 
     def _leaders(self, losses: np.ndarray) -> np.ndarray:
         return self.starts_of[:, 0] + losses[self.starts_of].argmin(axis=1)

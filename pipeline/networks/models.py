@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from jaxtyping import Float, Shaped
+from jaxtyping import Float, Int, Shaped
 
 from ..base.scaling import Scale
 from ..base.settings import Task
@@ -21,7 +21,7 @@ MODULES: dict[Activation, str] = {
     "tanh": "Tanh",
     "sigmoid": "Sigmoid",
 }
-ROWS_AT_ONCE = 8192
+NUMBERS_AT_ONCE = 2**18
 Inputs = Float[np.ndarray, "row column"]
 
 
@@ -31,6 +31,7 @@ class Examples:
 
     inputs: Inputs
     targets: Shaped[np.ndarray, " row"]
+    groups: Int[np.ndarray, " row"] | None = None  # a group's rows are held out together
 
 
 class TableModel(Protocol):
@@ -41,9 +42,12 @@ class TableModel(Protocol):
     def predict_proba(self, inputs: Inputs, /) -> Float[np.ndarray, "row class"]: ...
 
 
-def predictions_of(model: TableModel, inputs: Inputs, task: Task) -> np.ndarray:
-    """Values [row] for regression, and probabilities [row, class] for classification."""
-    return model.predict(inputs) if task == "regression" else model.predict_proba(inputs)
+def predictions_of(model: TableModel, inputs: Inputs, task: Task, *, classes: int = 0) -> np.ndarray:
+    """Values [row], or probabilities [row, class]. Of the `classes`, one that it never saw gets none."""
+    if task == "regression":
+        return model.predict(inputs)
+    probabilities, seen = model.predict_proba(inputs), getattr(model, "classes_", None)
+    return probabilities @ np.eye(classes)[seen] if classes and seen is not None else probabilities
 
 
 def output_count(task: Task, classes: int) -> int:
@@ -63,6 +67,7 @@ class Weights:
 
     layers: list[Layer]
     activation: Activation
+    knots: list[np.ndarray] = field(default_factory=list)  # if given, the first layer reads their ramps
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,7 @@ class TrainedNetwork:
     weights: Weights
     scale: Scale = field(default_factory=Scale)  # takes its output to the target's units
     curves: dict[str, list[float]] = field(default_factory=dict)  # `epoch`, and each loss at those epochs
+    floor: float | None = None  # no prediction is lower
 
     @cached_property
     def module(self) -> "nn.Sequential":
@@ -77,7 +83,9 @@ class TrainedNetwork:
         import torch
         from torch import nn
 
-        modules: list[nn.Module] = []
+        from ..base.ramps import Ramps
+
+        modules: list[nn.Module] = [Ramps(self.weights.knots)] if self.weights.knots else []
         for layer in self.weights.layers:
             outputs, inputs = layer.weight.shape
             # On the meta device, building a layer draws nothing from torch's global random generator.
@@ -87,19 +95,26 @@ class TrainedNetwork:
             modules += [linear, getattr(nn, MODULES[self.weights.activation])()]
         return nn.Sequential(*modules[:-1]).eval()
 
+    def module_for(self, *tables: Inputs) -> "nn.Sequential":
+        """With the floor as a last layer only if these rows reach it: it rules out the fast algorithms."""
+        if self.floor is None or all((self.predict(table) > self.floor).all() for table in tables):
+            return self.module
+        one, level = np.ones((1, 1)), self.scale.apply(np.array([self.floor]))
+        return self.module + TrainedNetwork(Weights([Layer(one, -level), Layer(one, level)], "relu")).module
+
     def outputs(self, inputs: Inputs) -> "Tensor":
         import torch
 
+        rows = max(64, NUMBERS_AT_ONCE // max(self.weights.layers[0].weight.shape))
         with torch.no_grad():
-            return torch.cat(
-                [*map(self.module, torch.tensor(inputs, dtype=torch.float32).split(ROWS_AT_ONCE))]
-            )
+            return torch.cat([*map(self.module, torch.tensor(inputs, dtype=torch.float32).split(rows))])
 
     def predict(self, inputs: Inputs) -> Float[np.ndarray, " row"]:
-        return self.scale.undo(self.outputs(inputs)[:, 0].numpy())
+        values = self.scale.undo(self.outputs(inputs)[:, 0].numpy())
+        return values if self.floor is None else np.maximum(values, self.floor)
 
     def predict_proba(self, inputs: Inputs) -> Float[np.ndarray, "row class"]:
-        logits = self.outputs(inputs)
+        logits = self.outputs(inputs).double()
         if logits.shape[1] == 1:
             return (logits * logits.new_tensor([-1, 1])).sigmoid().numpy()
         return logits.softmax(dim=1).numpy()

@@ -21,11 +21,15 @@ Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 SCALAR_RECIPE = {
     "activation": "relu",
     "batch_norm": False,
+    "ramps": 0,
+    "members": 1,
+    "averaging": 0,
     "dropout": 0,
     "l1": 0,
     "l2": 0,
     "l2_search": [],
     "weight_decay": 0,
+    "shrinkage": 0,
     "noise": 0,
     "optimizer": "sgd",
     "schedule": "constant",
@@ -40,23 +44,29 @@ class Network(Settings):
     activation: Activation
     init: Init
     batch_norm: bool
+    ramps: Annotated[int, Field(ge=0, le=256)]
+    members: Annotated[int, Field(ge=1, le=32)]
+    floor: bool
 
     dropout: Annotated[float, Field(ge=0, lt=1)]
     l1: NonNegativeFloat
     l2: NonNegativeFloat
     l2_search: list[Annotated[float, Field(gt=0)]]
     weight_decay: NonNegativeFloat
+    shrinkage: NonNegativeFloat
     noise: NonNegativeFloat
 
     optimizer: Literal["sgd", "adam", "adamw"]
     learning_rate: Annotated[float, Field(gt=0)]
-    schedule: Literal["constant", "step", "exponential"]
+    schedule: Literal["constant", "step", "exponential", "one_cycle"]
     final_rate_share: Annotated[float, Field(gt=0, le=1)]
     rate_drops: PositiveInt
 
     batch_size: PositiveInt | None
     batches_per_epoch: PositiveInt | None
+    fewest_batches: PositiveInt
     epochs: PositiveInt
+    averaging: Annotated[float, Field(ge=0, lt=1)]
     early_stopping: bool
     patience: PositiveInt
     validation_fraction: Annotated[float, Field(gt=0, lt=1)]
@@ -72,6 +82,11 @@ class Network(Settings):
             return self.hidden
         depth = max(len(self.hidden), 1) if self.depth is None else self.depth
         return [self.width or self.hidden[0] for _ in range(depth)]
+
+    @property
+    def has_ramps(self) -> bool:
+        """Without hidden layers, the model is to be linear."""
+        return bool(self.ramps and self.layers)
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:

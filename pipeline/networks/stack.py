@@ -1,6 +1,6 @@
 """Many networks of one shape, run as one: every tensor has a leading `start` axis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ from torch.nn import functional
 from ..base.settings import Task
 from .layers import Activate, Affine, Dropout, Normalize, Parameter, StackedLayer
 from .models import Examples, Layer
+from .ramps import RampAffine, RampBasis
 from .settings import Init, Network
 
 # On a large table the training loss is measured on a fixed random sample.
@@ -23,21 +24,35 @@ ROWS_PER_BLOCK = 256
 class Start:
     """One attempt at one model: its first weights, then its batches, noise and dropout masks.
 
-    `held_out` picks its validation rows from an order that is the same for every start with this seed.
+    `held_out` picks its validation rows from an order that is the same for every start with this seed, and in
+    which a group's rows stand together.
     """
 
     def __init__(
-        self, network: Network, split: Examples, *, outputs: int, seed: int, number: int, held_out: slice
+        self,
+        network: Network,
+        split: Examples,
+        *,
+        outputs: int,
+        seed: int,
+        number: int,
+        held_out: slice,
+        basis: RampBasis | None = None,
     ):
-        self.network, self.split = network, split
+        self.network, self.split, self.basis = network, split, basis
         rows, self.columns = split.inputs.shape
         self.random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[1, number]))
         self.layers = [
             first_layer(fan_in, fan_out, network.init, self.random)
             for fan_in, fan_out in pairwise([self.columns, *network.layers, outputs])
         ]
+        if basis:  # the ramps start flat
+            first = self.layers[0]
+            self.layers[0] = Layer(np.pad(first.weight, [(0, 0), (0, len(basis.means))]), first.bias)
         # A stream of its own: the caller may well have used `default_rng(seed)` to make the split.
         order = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0])).permutation(rows)
+        if split.groups is not None:
+            order = np.argsort(order[np.unique(split.groups, return_inverse=True)[1]], kind="stable")
         self.validation_rows, self.train_rows = order[held_out], np.delete(order, held_out)
         self.measured_rows = self.train_rows[:MEASURED_ROWS]
         self.batch_size = min(network.batch_size or rows, len(self.train_rows))
@@ -47,7 +62,15 @@ class Start:
         return self.batch_size == len(self.train_rows)
 
     def draw_batches(self) -> Int[np.ndarray, "batch row"]:
-        """One epoch: as many whole batches as fit, up to `batches_per_epoch`, with no row twice."""
+        """One epoch: a shuffle's whole batches, up to `batches_per_epoch`, and more to reach the fewest."""
+        fewest = min(
+            self.network.fewest_batches, self.network.batches_per_epoch or self.network.fewest_batches
+        )
+        batches = self._shuffled()
+        more = (self._shuffled() for _ in range((fewest - 1) // len(batches)))
+        return np.concatenate([batches, *more])[: max(fewest, len(batches))]
+
+    def _shuffled(self) -> Int[np.ndarray, "batch row"]:
         if self.full_batch:
             return self.train_rows[None]
         count = len(self.train_rows) // self.batch_size
@@ -78,16 +101,20 @@ class Stack:
         self.starts, self.device = starts, device
         self.network = network = starts[0].network
         self.columns = max(start.columns for start in starts)
-        widths = [self.columns, *(len(layer.bias) for layer in starts[0].layers)]
+        widest = max(start.layers[0].weight.shape[1] for start in starts)
+        widths = [widest, *(len(layer.bias) for layer in starts[0].layers)]
         normalized = network.layers if network.batch_norm else []
         weight_shapes = [(outputs, inputs) for inputs, outputs in pairwise(widths)]
         self.weight_count = sum(outputs * inputs for outputs, inputs in weight_shapes)
         parts = iter(self._allocate(weight_shapes + [(units, 1) for units in widths[1:] + 2 * normalized]))
         self.affines = [Affine(weight, next(parts)) for weight in [next(parts) for _ in weight_shapes]]
         self.norms = [Normalize(gain, next(parts)) for gain in [next(parts) for _ in normalized]]
+        self.first: Affine | RampAffine = self.affines.pop(0)
+        if bases := [start.basis for start in starts if start.basis]:
+            self.first = RampAffine(self.first.weight, self.first.bias, bases)
 
         self.later_layers: list[StackedLayer] = []  # all that follow the first affine layer
-        for depth, affine in enumerate(self.affines[1:]):
+        for depth, affine in enumerate(self.affines):
             if network.batch_norm:
                 self.later_layers.append(self.norms[depth])
             self.later_layers.append(Activate(network.activation))
@@ -96,9 +123,8 @@ class Stack:
             self.later_layers.append(affine)
 
         for index, start in enumerate(starts):
-            for affine, layer in zip(self.affines, start.layers, strict=True):
-                affine.weight.value[index, :, : layer.weight.shape[1]] = torch.from_numpy(layer.weight)
-                affine.bias.value[index, :, 0] = torch.from_numpy(layer.bias)
+            for (weight, bias), layer in zip(self._values_of(index), start.layers, strict=True):
+                weight[:], bias[:, 0] = torch.from_numpy(layer.weight), torch.from_numpy(layer.bias)
 
     @property
     def state(self) -> list[Float[Tensor, "start _ _"]]:
@@ -110,7 +136,7 @@ class Stack:
     ) -> Float[Tensor, "start output row"]:
         """The outputs, in a buffer that the next call reuses."""
         values = inputs + self._noise(inputs.shape[2]) if training and self.network.noise else inputs
-        for layer in (self.affines[0], *self.later_layers):
+        for layer in (self.first, *self.later_layers):
             values = layer.forward(values, training)
         return values
 
@@ -118,18 +144,22 @@ class Stack:
         """Fill `self.gradient`, given the gradient of the last outputs."""
         for layer in reversed(self.later_layers):
             gradient = layer.backward(gradient)
-        self.affines[0].learn(gradient)
+        self.first.learn(gradient)
 
     def weights_of(self, index: int) -> list[Layer]:
         """One start without its padding, and with batch normalization folded into the layer before it."""
-        layers = []
-        for depth, (affine, first) in enumerate(zip(self.affines, self.starts[index].layers, strict=True)):
-            weight, bias = affine.weight.value[index, :, : first.weight.shape[1]], affine.bias.value[index]
+        layers, start = [], self.starts[index]
+        for depth, (weight, bias) in enumerate(self._values_of(index)):
             if depth < len(self.norms):
                 factor, offset = self.norms[depth].as_affine()
                 weight, bias = weight * factor[index], bias * factor[index] + offset[index]
             layers.append(Layer(weight.numpy(force=True), bias[:, 0].numpy(force=True)))
-        return layers
+        return [start.basis.on_plain_ramps(layers[0]), *layers[1:]] if start.basis else layers
+
+    def _values_of(self, index: int) -> Iterator[tuple[Tensor, Tensor]]:
+        affines: list[Affine | RampAffine] = [self.first, *self.affines]
+        for affine, layer in zip(affines, self.starts[index].layers, strict=True):
+            yield affine.weight.value[index, :, : layer.weight.shape[1]], affine.bias.value[index]
 
     def _allocate(self, shapes: list[tuple[int, int]]) -> list[Parameter]:
         sizes = [height * width for height, width in shapes]

@@ -60,7 +60,7 @@ def write_overview(studies: Sequence[Study], reports: Path) -> None:
 
 def _under_which_settings(chapters: Iterable[Chapter]) -> str:
     """Under other settings than the project's own, the count says nothing about the texts."""
-    usual = ("network=", "seed=")  # each study of the texts names its own
+    usual = ("network=", "seed=", "repeats=20")  # each study of the texts names its own
     tested = (chapter.report for chapter in chapters if chapter.report.claims)
     changes = dict.fromkeys(x for report in tested for x in report.changes if not x.startswith(usual))
     return f" with {listed(changes, most=6)}, in place of the default settings" if changes else ""

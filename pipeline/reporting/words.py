@@ -1,6 +1,8 @@
 """Numbers and lists, as they are written in sentences and tables."""
 
 from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
 
 
 def listed(items: Iterable[object], *, most: int | None = None) -> str:
@@ -29,3 +31,19 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"
     return f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:.3g} s"
+
+
+def amount(value: float) -> str:
+    """Three digits, or all those before the point."""
+    return format(value, ",.0f" if 100 <= abs(value) < 1e12 else ".3g")
+
+
+def cell(value: Any) -> str:
+    """A value of a table."""
+    if value != value or value is None:
+        return "missing"
+    if isinstance(value, datetime):
+        return str(value.date())
+    if isinstance(value, float):
+        return format(value, ",.0f" if 1e4 <= abs(value) < 1e10 else ".4g")
+    return str(value)

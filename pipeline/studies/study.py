@@ -61,8 +61,10 @@ class Study:
     figures: Path
     downloads: Path  # the model, and workbooks and scripts for the reader
     monitor: Monitor = field(default_factory=Monitor, kw_only=True)
-    # What its file must hold, if the results are stored under that.
+    # What its files must hold, if the results are stored under that.
     input_digest: str | None = field(default=None, kw_only=True)
+    # What came from Python in place of a file or a training: a "frame", a "model".
+    given: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def in_pipeline(cls, name: str, root: Path = Path(), **options: Any) -> Self:

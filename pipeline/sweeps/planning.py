@@ -55,7 +55,7 @@ def plan_sweep(name: str, arguments: list[str]) -> tuple[Sweep, list[str]]:
     def trial(settings: dict[str, Any]) -> Trial:
         if "file" not in settings:
             return Trial.create(shipped.study, settings, "", code)
-        file, data = located(settings["file"])
+        file, data = located(settings["file"], settings["splits"]["test_file"])
         return Trial.create(shipped.study, settings | {"file": file}, data, code)
 
     points = [[Point(values, trial(settings)) for values, settings in grid] for grid in composed]
@@ -101,14 +101,15 @@ def _compose_grid(axes: Axes, kind: str, base: dict[str, Any]) -> list[tuple[dic
     return grid
 
 
-def _table_file(name: str) -> tuple[str, str]:
-    """Where the table is, and its digest."""
-    file = Path(name)
-    if file == BODY_FAT_FILE:  # the pipeline may not have run yet
+def _table_file(name: str, test_file: str | None) -> tuple[str, str]:
+    """Where the table is, and the digest of all its rows."""
+    files = [Path(each) for each in (name, test_file) if each]
+    if files[0] == BODY_FAT_FILE:  # the pipeline may not have run yet
         provide_body_fat()
-    if not file.is_file():
-        raise GlassnetError(f"no such file: {file.resolve()}")
-    return file.as_posix(), digest_files([file])
+    for file in files:
+        if not file.is_file():
+            raise GlassnetError(f"no such file: {file.resolve()}")
+    return files[0].as_posix(), digest_files(files)
 
 
 def parse_axes(arguments: Iterable[str]) -> Axes:

@@ -67,6 +67,13 @@ class Cells:
             return cls.from_objects(values.astype(object).where(values.notna(), None).tolist(), rows)
         return cls.from_arrow(pa.array(values), rows)
 
+    def joined(self, more: "Cells") -> "Cells":
+        return Cells(
+            pa.concat_arrays([self.text, more.text]),
+            np.append(self.stored_as_number, more.stored_as_number),
+            np.append(self.rows, more.rows),
+        )
+
     @property
     def filled(self) -> np.ndarray:
         return as_mask(self.text.is_valid())

@@ -1,6 +1,6 @@
 """A file's decimal mark and date order, for the columns whose own cells could be read either way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from ..base.errors import GlassnetError
 from .cells import Cells, matches
 from .dates import fitting_orders, parse_dates
+from .formats import ColumnFormat, spellings
 from .names import option
 from .numerals import parse_numbers, proven_decimal, shared_unit
-from .settings import DateOrder, Decimal, Reading
+from .settings import UNSPECIFIED, DateOrder, Decimal, Reading
 
 DAY_AND_MONTH_FIRST = r"^\d\d?[-/.] ?\d\d?[-/.] ?\d\d"
 
@@ -20,9 +21,8 @@ class Conventions:
     """A column's own cells decide first, then the user's option, then the file's other columns."""
 
     columns: list[Cells]
-    data: np.ndarray  # the places of the data rows
-    separator: str | None
-    reading: Reading
+    separator: str | None = None
+    reading: Reading = UNSPECIFIED
 
     def decimal(self, name: str, cells: Cells) -> Decimal:
         if proven := proven_decimal(cells):
@@ -62,15 +62,29 @@ class Conventions:
             + f", or {option('categories', name)} if these are not dates"
         )
 
+    def adapt(self, format: ColumnFormat, cells: Cells) -> ColumnFormat:
+        """A saved format, for new cells that may have been saved in another way."""
+        missing = spellings([*format.missing, *self.reading.missing])
+        format, cells = replace(format, missing=missing), cells.without(missing)
+        if format.kind == "number" and not cells.stored_as_number.all():
+            shown = self._proven_decimals if self.reading.decimal == "auto" else {self.reading.decimal}
+            agreed = next(iter(shown)) if len(shown) == 1 else format.decimal
+            return replace(format, decimal=proven_decimal(cells) or agreed)
+        if format.kind == "date":
+            orders = fitting_orders(cells)
+            order = format.date_order if self.reading.date_order == "auto" else self.reading.date_order
+            return replace(format, date_order=order if order in orders else orders[0])
+        return format
+
     @cached_property
     def _proven_decimals(self) -> set[Decimal]:
-        samples = (column.take(self.data).sample() for column in self.columns)
+        samples = (column.sample() for column in self.columns)
         return {mark for cells in samples if (mark := proven_decimal(cells))}
 
     @cached_property
     def _proven_orders(self) -> set[DateOrder]:
         proven = set()
-        for cells in (column.take(self.data) for column in self.columns):
+        for cells in self.columns:
             if matches(cells.sample().text, DAY_AND_MONTH_FIRST).any():
                 orders = fitting_orders(cells)
                 mostly_dates = np.isfinite(parse_dates(cells, orders[0])).sum() > 0.9 * cells.filled.sum()

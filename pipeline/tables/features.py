@@ -11,7 +11,8 @@ from .formats import ColumnFormat, ColumnKind, Values
 from .inference import Column, TooManyCategories, infer_column
 from .limits import MAX_CATEGORIES
 from .names import counted, option
-from .table import ColumnNote, Doubt
+from .outliers import doubts_on
+from .table import ColumnNote
 
 CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|zip|zipcode|postcode|postal.?code)$|^id[\W_]|^(index|unnamed: \d+)$)|[a-z](Id|ID)$"
@@ -26,7 +27,7 @@ DESCRIPTIONS = {"number": "numbers", "date": "dates", "time": "times, in hours"}
 def read_feature(
     name: str, cells: Cells, conventions: Conventions, forced: ColumnKind | None
 ) -> tuple[ColumnNote, Column | None]:
-    """The column's note, and the column itself unless it is left out."""
+    """The column's note, which says whether it is used, and the column unless it has too many categories."""
     is_code = not forced and _is_code(name, cells.sample())
     as_code = [f"read as codes, unless you give {option('numbers', name)}"] if is_code else []
     try:
@@ -34,16 +35,17 @@ def read_feature(
         column = infer_column(name, cells, conventions, kind, merge_spellings=not forced)
     except TooManyCategories as many:
         reason = f"left out: it has {many.count:,} different values, and the limit is {MAX_CATEGORIES:,}"
-        return ColumnNote.of(name, "identifier", False, [reason, *many.remarks, *as_code]), None
+        return ColumnNote.of(name, "identifier", False, [reason, *map(str, many.remarks), *as_code]), None
     format, values, remarks = column.format, column.values, column.remarks + as_code
     if unusable := _why_unusable(format, values, forced):
         verdict, reason = unusable
-        return ColumnNote.of(name, verdict, False, [f"left out: {reason}", *remarks]), None
+        return ColumnNote.of(name, verdict, False, [f"left out: {reason}", *map(str, remarks)]), column
     description = DESCRIPTIONS.get(format.kind, counted(len(format.categories), "category", "categories"))
     if gaps := int(pd.isna(values).sum()):
         treatment = "kept as a category" if format.kind == "category" else "filled with the training mean"
         remarks.append(f"{counted(gaps, 'missing cell')} {treatment}")
-    remarks += suspected_marker(format, values)
+    if format.kind == "number":
+        remarks += doubts_on(np.asarray(values), cells.rows)
     return ColumnNote.of(name, format.kind, True, [description, *remarks]), column
 
 
@@ -86,16 +88,3 @@ def _counts_rows(values: np.ndarray) -> bool:
     if not (starts_a_count and np.ptp(values) <= 1.1 * len(values) and (values % 1 == 0).all()):
         return False
     return len(np.unique(values)) == len(values)
-
-
-def suspected_marker(format: ColumnFormat, values: Values) -> list[str]:
-    """A remark on a repeated negative number far below all others, as -999 is."""
-    if format.kind != "number":
-        return []
-    numbers = np.asarray(values)
-    lowest = np.nanmin(numbers)
-    count = int((numbers == lowest).sum())
-    if lowest > -9 or count < 3 or ((numbers > lowest) & (numbers < lowest / 4)).any():
-        return []
-    cure = f"if it marks a missing value, give missing={lowest:g}"
-    return [Doubt(f"{lowest:g} stands apart in {count:,} cells: {cure}")]

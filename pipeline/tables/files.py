@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 from python_calamine import CalamineError
@@ -54,11 +55,23 @@ def _read_parquet(path: Path) -> Sheet:
         size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
         check_limit(size, MAX_UNPACKED_BYTES, "bytes unpacked", "save fewer rows or columns")
         table = file.read()
-    columns = []
-    for name, values in zip(table.column_names, table.columns, strict=True):
-        cells = Cells.from_arrow(values, np.arange(1, len(table) + 1))
-        # The names become a header in row 0. An index that pandas stored has none of its own.
-        header = pa.array([None if name.startswith("__index_level_") else name.strip()], pa.string())
-        text = pa.concat_arrays([header, cells.text])
-        columns.append(Cells(text, np.append(False, cells.stored_as_number), np.arange(len(table) + 1)))
-    return Sheet(columns, ["Read as Parquet."])
+    # An index that pandas stored has no name of its own.
+    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    columns = [Cells.from_arrow(values, np.arange(1, len(table) + 1)) for values in table.columns]
+    return _under_names(names, columns, "Read as Parquet.")
+
+
+def read_frame(frame: pd.DataFrame) -> Sheet:
+    check_shape(*frame.shape)
+    if frame.empty:
+        raise GlassnetError("it is empty")
+    columns = [Cells.from_series(column) for _, column in frame.items()]
+    return _under_names(
+        [*map(str, frame.columns)], columns, "Read from a DataFrame, whose rows count from 1."
+    )
+
+
+def _under_names(names: list[str], columns: list[Cells], note: str) -> Sheet:
+    """The names become a header in row 0."""
+    headers = (Cells.from_arrow(pa.array([name], pa.string()), np.zeros(1, int)) for name in names)
+    return Sheet([*map(Cells.joined, headers, columns)], [note])

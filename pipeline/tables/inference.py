@@ -30,6 +30,7 @@ from .table import Doubt
 
 FEW_VALUES = 10
 FEW_STRAYS = 3
+FEW_UNITS = 4
 DIGIT = r"\pN"  # of any script
 DATE_NAME = re.compile(r"date|datum|day|time|dob|_at$", re.IGNORECASE)
 
@@ -185,6 +186,8 @@ def _remarks_on_marks(format: ColumnFormat, cells: Cells, values: np.ndarray) ->
 def _remarks_on_units(sample: Cells) -> list[str]:
     """On categories such as "72 kg" and "150 lb", or "900K" and "1.2M"."""
     texts = sample.text.unique()
-    if len(texts) > FEW_VALUES and matches(texts, NUMBER_AND_UNIT).mean() > 0.5:
+    units = pc.struct_field(pc.extract_regex(texts, NUMBER_AND_UNIT), "unit").drop_null()
+    # Codes such as 7590-VHVEG and seats such as 12F have many endings.
+    if len(texts) > FEW_VALUES and len(units) > len(texts) / 2 and len(units.unique()) <= FEW_UNITS:
         return [Doubt("if its cells are amounts with units, write them all in one unit")]
     return []

@@ -1,4 +1,4 @@
-"""How a table is read."""
+"""How a table is read and split."""
 
 from typing import Annotated, Any, Literal
 
@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, PositiveInt, StringConstraints
 from ..base.settings import Settings, Task
 
 Decimal = Literal["point", "comma"]
+SplitMethod = Literal["auto", "random", "group", "time"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
@@ -29,3 +30,7 @@ class Reading(Settings):
     date_order: Literal["auto"] | DateOrder
     separator: Annotated[str, StringConstraints(pattern=r"^([\t -~]|tab)$")] | None
     encoding: str | None
+
+
+# Leaves everything to what the cells show.
+UNSPECIFIED = Reading.model_construct(missing=[], decimal="auto", date_order="auto")

@@ -10,12 +10,12 @@ from ..base.errors import GlassnetError
 from ..base.settings import Task
 from .cells import Cells
 from .conventions import Conventions
-from .features import suspected_marker
 from .formats import ColumnKind
 from .inference import FEW_VALUES, TooManyCategories, infer_column
 from .limits import MAX_CLASSES, MIN_ROWS
-from .names import counted
-from .table import ColumnNote
+from .names import counted, option
+from .outliers import doubts_on, suspected_marker, wild_cells
+from .table import ColumnNote, Doubt, LabelType
 
 CLASS_NAME = re.compile(r"(^|[\W_])(class|label|category|type|species|digit)$", re.IGNORECASE)
 
@@ -27,6 +27,7 @@ class Target:
     known: np.ndarray
     classes: list[str]
     note: ColumnNote
+    wild: int = 0  # rows that do not count as known, as their target can be no measurement
 
 
 def read_target(name: str, cells: Cells, conventions: Conventions, forced: ColumnKind | None) -> Target:
@@ -60,8 +61,21 @@ def read_target(name: str, cells: Cells, conventions: Conventions, forced: Colum
             return _classification(name, labels, known, [*remarks, "task=regression reads them as amounts"])
         if len(distinct) <= FEW_VALUES:
             remarks.append(f"if its {len(distinct)} values are classes, give task=classification")
-    remarks = ["the target, a number to predict", *remarks, *suspected_marker(format, numbers)]
-    return Target("regression", numbers, known, [], ColumnNote.of(name, "target", False, remarks))
+    doubts, wild = doubts_on(numbers, cells.rows[known]), wild_cells(numbers, cells.rows[known])
+    if wild and wild.is_certain and not forced and not suspected_marker(numbers):
+        # One such value would decide the score and the training alone.
+        doubts = [Doubt(f"{wild.remark}, and was left out; {option('numbers', name)} keeps it")]
+        known[np.flatnonzero(known)[wild.places]] = False
+    note = ColumnNote.of(name, "target", False, ["the target, a number to predict", *remarks, *doubts])
+    return Target("regression", np.asarray(values)[known], known, [], note, len(numbers) - known.sum())
+
+
+def label_type(classes: list[str], cells: Cells, *, is_text_file: bool) -> LabelType:
+    """As pandas would read the column, unless that loses something, as it would of 007."""
+    if {label.casefold() for label in classes} == {"true", "false"}:
+        return "boolean"
+    spelled_as_numbers = all(re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", label) for label in classes)
+    return "number" if spelled_as_numbers and (is_text_file or cells.stored_as_number.all()) else "text"
 
 
 def _check_enough(name: str, known: np.ndarray) -> None:

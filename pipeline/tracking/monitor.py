@@ -19,6 +19,7 @@ from .store import experiment_id, open_store, store_lock
 
 WORK = {
     "l2_search": "choosing the L2 penalty",
+    "baselines": "linear model and boosting",
     "shapley": "Shapley values",
     "ranks": "ranking features in each split",
     "snapshots": "progress measures",

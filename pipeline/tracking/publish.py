@@ -1,6 +1,5 @@
 """Bring the store up to date with a study's record. Doing so twice changes nothing."""
 
-import tempfile
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,7 +49,9 @@ def publish(
         for place, inside in places.items():
             client.log_artifact(run_id, str(place), inside or None)
         for path in predictor:
-            _log_predictor(client, run_id, path)
+            from .models import log_predictor  # with pandas and Arrow, which only tables need
+
+            log_predictor(client, run_id, path)
         client.set_tag(run_id, FILES_TAG, files)
     return run_id
 
@@ -73,18 +74,6 @@ def _run_for(client: "MlflowClient", record: Record, parent: str | None) -> "Run
         for tag, value in tags.items():
             client.set_tag(live.info.run_id, tag, value)
         return live
-
-
-def _log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
-    import mlflow.pyfunc
-
-    with tempfile.TemporaryDirectory() as scratch:
-        model = str(Path(scratch, "model"))
-        # A loader and a data file: nothing is pickled. glassnet is not on PyPI, so it is not listed.
-        mlflow.pyfunc.save_model(
-            model, loader_module="glassnet.studies.table.predictor", data_path=str(path), pip_requirements=[]
-        )
-        client.log_artifacts(run_id, model, "model")
 
 
 def remember(folder: Path) -> None:

@@ -14,6 +14,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..words import cell
 from .style import BLUE, GREY, ORANGE, canvas, short
 
 MOST_FEATURES, MOST_OUTPUTS, MOST_LEVELS = 15, 3, 12
@@ -21,13 +22,7 @@ LOW_TO_HIGH = colormaps["viridis"].with_extremes(bad=GREY)
 
 
 def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return "missing"
-    if isinstance(value, pd.Timestamp):
-        return str(value.date())
-    if isinstance(value, float):
-        return format(value, ",.0f" if 1e4 <= abs(value) < 1e10 else ".4g")
-    return short(value, 16)
+    return short(cell(value), 16)
 
 
 def _is_category(column: pd.Series) -> bool:
@@ -105,7 +100,7 @@ def importance(sizes: np.ndarray, ranks: np.ndarray, names: Sequence[str], outpu
     panels[0].barh(range(len(order)), sizes[order], color=BLUE)
     panels[0].set_yticks(range(len(order)), [short(names[feature]) for feature in order])
     panels[0].set_xlabel(
-        f"mean absolute effect on\n{short(outputs[0]) if len(outputs) == 1 else 'the logits'}"
+        f"mean absolute effect on\n{short(outputs[0]) if len(outputs) == 1 else 'the classes'}"
     )
     if repeated:
         lowest, lower, median, upper, highest = np.percentile(ranks[:, order], [0, 25, 50, 75, 100], axis=0)

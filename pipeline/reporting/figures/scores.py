@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .style import BLUE, GREY, canvas, logarithmic, short
+from .style import BLUE, GREY, ORANGE, canvas, logarithmic, short
 
 MOST_COUNTS_WRITTEN = 15
 MOST_CLASSES_NAMED = 40
@@ -29,21 +29,34 @@ def predicted_against_actual(actual: np.ndarray, predicted: np.ndarray, target: 
     return figure
 
 
-def over_splits(network: np.ndarray, baseline: np.ndarray, score: str) -> Figure:
-    wins = (network > baseline).sum()
-    figure, (axes,) = canvas(f"The network is ahead on {wins} of {len(network)} splits", size=(5.2, 4.8))
-    _against_diagonal(axes, baseline, network)
-    axes.plot(
-        baseline[0],
-        network[0],
-        "o",
-        markersize=11,
-        fillstyle="none",
-        color="black",
-        label="the split explained",
-    )
-    axes.set(xlabel=f"linear model's test {score}", ylabel=f"network's test {score}")
+def over_splits(scores: Mapping[str, np.ndarray], measure: str) -> Figure:
+    """`scores` are by the model's name."""
+    table = np.array([*scores.values()])
+    figure, (axes,) = canvas(f"Test {measure} on each of {table.shape[1]} splits", size=(5.6, 4.2))
+    axes.plot(table[:, 1:], "o-", color=BLUE, linewidth=0.7, markersize=4, alpha=0.45)
+    axes.plot(table[:, 0], "s-", color=ORANGE, linewidth=1.4, markersize=5, label="the split explained")
+    axes.set_xticks(range(len(table)), list(scores))
+    axes.set(ylabel=f"test {measure}", xlim=(-0.3, len(table) - 0.7))
     figure.legend(loc="outside lower center")
+    return figure
+
+
+def calibration(actual: np.ndarray, probabilities: np.ndarray, classes: Sequence[str]) -> Figure:
+    """Of the second of two classes, or else of whichever class is predicted."""
+    shown = np.ones(len(actual), int) if len(classes) == 2 else probabilities.argmax(axis=1)
+    said, happened = probabilities[np.arange(len(actual)), shown], actual == shown
+    bins = np.unique(np.minimum((said * 10).astype(int), 9), return_inverse=True)[1]
+    counts = np.bincount(bins)
+    x, y = (np.bincount(bins, each) / counts for each in (said, happened))
+    # Wilson's interval, which stays wide for a few rows that all agree.
+    centre = (y + 2 / counts) / (1 + 4 / counts)
+    reach = 2 * np.sqrt(y * (1 - y) / counts + 1 / counts**2) / (1 + 4 / counts)
+    figure, (axes,) = canvas("Do the probabilities come true?", size=(5.2, 4.8))
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
+    axes.vlines(x, centre - reach, centre + reach, color=BLUE, alpha=0.4)
+    axes.plot(x, y, "o", color=BLUE)
+    name = short(classes[1], 24) if len(classes) == 2 else "the predicted class"
+    axes.set(xlabel=f"probability given to {name}", ylabel="share of test rows that have it", aspect="equal")
     return figure
 
 

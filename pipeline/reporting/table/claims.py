@@ -18,7 +18,7 @@ def body_fat_claims(results: TableResults) -> list[Claim]:
     }:
         return []
     explained, ranking, abdomen = results.explained, results.ranking, results.names.index("abdomen")
-    importance = explained.importance[0]
+    importance = explained.mean_importance
     with np.errstate(divide="ignore", invalid="ignore"):  # a dead network's attributions are all zero
         lead = importance[abdomen] / np.delete(importance, abdomen).max()
         direction = np.corrcoef(

@@ -4,57 +4,34 @@ import numpy as np
 
 from ...base.scaling import Scale
 from ...studies.table.results import TableResults
+from ...tables.encoding import MAX_LEVELS, Levels
 from ..words import listed
+from .effects import effect_sentence
 
-# A smaller gain over always giving the same answer is no sign of learning.
-LEAST_GAIN = 0.02
-MOST_DOUBTS = 3
+MOST_DOUBTS, MOST_EFFECTS = 3, 3
 FAR = 6  # standard deviations
-
-
-def has_learned(results: TableResults) -> bool:
-    scores, constant = results.fits.scores["network"], results.fits.scores["constant"]
-    # On few test rows the constant answer's R² is far below zero, and beating that means nothing.
-    gains = scores - np.maximum(constant, 0)
-    return bool(gains.mean() > max(LEAST_GAIN, gains.std()))
-
-
-def score_finding(results: TableResults) -> str:
-    scores, linear, constant = (results.fits.scores[x] for x in ("network", "linear", "constant"))
-    name = results.score_name
-    text = (
-        f"Predicting {results.table.target_name}, the network's test {name} is {scores[0]:.3f} "
-        f"and the linear model's is {linear[0]:.3f}."
-    )
-    if (splits := len(scores)) > 1:
-        text += (
-            f" Over {splits} splits the network averages {scores.mean():.3f} (from "
-            f"{scores.min():.3f} "
-            f"to {scores.max():.3f}) and the linear model {linear.mean():.3f}, "
-            f"which is ahead on {(linear > scores).sum()} of them."
-        )
-    if not has_learned(results):
-        return text + (
-            " The network has learned nothing: it does not clearly beat always giving the same answer "
-            f"({constant.mean():.3f}). Its attributions describe noise."
-        )
-    lead = scores.mean() - linear.mean()
-    if abs(lead) < 5e-4:
-        return text + " The two are level, so the simpler linear model will do."
-    return text + (
-        " The network wins." if lead > 0 else " The linear baseline wins: prefer it for this table."
-    )
+NOTABLE = 0.1  # of the first feature's importance
 
 
 def ranking_finding(results: TableResults) -> str:
-    (top, *rest), ranks = results.ranking, results.explained.ranks
-    if not results.explained.importance[0].any():
-        return "The network gives every row the same prediction, so no feature matters to it."
-    text = f"The network relies most on {top}" + (f", then on {listed(rest[:3])}." if rest else ".")
-    if len(ranks) > 1:
-        firsts = (ranks[:, results.explained.order[0]] == 1).sum()
-        text += f" Of the {len(ranks)} splits, {top} comes first in {firsts}."
+    (top, *rest), explained = results.ranking, results.explained
+    if not explained.importance.any():
+        return f"The {results.noun} gives every row the same prediction, so no feature matters to it."
+    sizes = explained.mean_importance
+    rest = [name for name in rest[:3] if sizes[results.names.index(name)]]
+    text = f"The {results.noun} relies most on {top}" + (f", then on {listed(rest)}." if rest else ".")
+    if len(explained.ranks) > 1:
+        firsts = (explained.ranks[:, explained.order[0]] == 1).sum()
+        text += (
+            f" That is the mean over {len(explained.ranks)} splits, in {firsts} of which {top} comes first."
+        )
     return text
+
+
+def effects_finding(results: TableResults) -> str:
+    sizes = results.explained.mean_importance
+    leading = [x for x in results.explained.order[:MOST_EFFECTS] if sizes[x] > NOTABLE * sizes.max()]
+    return " ".join(filter(None, (effect_sentence(results, feature) for feature in leading)))
 
 
 def methods_finding(results: TableResults) -> str:
@@ -73,16 +50,36 @@ def reading_finding(results: TableResults) -> str:
     table = results.table
     left_out = [f"{count:,} ({reason})" for reason, count in table.left_out.items() if count]
     unused = [f"{x.name} ({x.kind})" for x in table.columns if not x.used and x.name != table.target_name]
-    doubts = [f"{column.name}: {doubt}." for column in table.columns for doubt in column.doubts]
+    target_first = sorted(table.columns, key=lambda column: column.name != table.target_name)
+    doubts = [f"{column.name}: {doubt}." for column in target_first for doubt in column.doubts]
     text = f"It used {len(table.targets):,} rows and {len(results.names):,} features."
     text += f" Rows left out: {listed(left_out)}." if left_out else ""
     text += f" Columns left out: {listed(unused, most=8)}." if unused else ""
+    for name, remark in [*level_remarks(results).items()][:MOST_DOUBTS]:
+        text += f" Of {name},{remark}"
     if doubts:
         more = f" The report's last section has {len(doubts) - MOST_DOUBTS} more." * (
             len(doubts) > MOST_DOUBTS
         )
         text += f" Check these columns. {' '.join(doubts[:MOST_DOUBTS])}{more}"
     return text
+
+
+def level_remarks(results: TableResults) -> dict[str, str]:
+    """What the network makes of each category that has too many levels for an input each."""
+    remarks = {}
+    for format, code in zip(results.encoder.formats, results.encoder.codes, strict=True):
+        if (
+            isinstance(code, Levels)
+            and results.fits.networks
+            and (code.means or len(format.categories) > MAX_LEVELS)
+        ):
+            own = f"{len(code.labels)} levels have an input of their own (at most {MAX_LEVELS} can)"
+            if code.means:
+                remarks[format.name] = f" {own}, and {len(code.means.keys):,} enter by their mean target."
+            else:
+                remarks[format.name] = f" {own}. The rest count as one, as their mean targets predict little."
+    return remarks
 
 
 def far_values(results: TableResults) -> list[list[str]]:

@@ -4,31 +4,41 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from ...studies.study import Study
 from ...studies.table.results import TableResults
 from ..figures import attributions, scores
 from ..figures.style import Gallery
 from ..record import Presented, changes_of, save_record
 from ..report import Block, DataTable, Report, Section
-from ..words import duration, or_dash
-from . import findings
+from ..words import amount, duration, or_dash
+from . import findings, verdicts
 from .claims import body_fat_claims
-from .rows import ROW_FILES, write_row_files
+from .rows import ROW_FILES, write_background, write_row_files
 
+MEASURES = {"auc": "AUC", "log_loss": "log loss", "mae": "mean absolute error", "rmse": "RMSE"}
+DETAILS = ("The split is random", "It used")  # findings that the pipeline's overview leaves to the chapter
 SUMMARIES = {"DeepExplainer": "summary-deep-explainer", "Gradient × input": "summary-gradient-times-input"}
 
 
 def present(study: Study) -> Report:
     results, gallery = TableResults.load(study), Gallery(study.figures)
     about_rows = write_row_files(results, study.downloads)
+    if results.fits.networks:
+        write_background(results, study.model_file, study.downloads)
+    said = [
+        verdicts.leak_finding(results),
+        verdicts.score_finding(results),
+        verdicts.split_finding(results),
+        findings.ranking_finding(results),
+        findings.effects_finding(results) if verdicts.has_learned(results) else "",
+        findings.methods_finding(results),
+        findings.reading_finding(results),
+    ]
     report = Report(
         title=f"Predicting {results.table.target_name} from {Path(study.settings['file']).name}",
-        findings=[
-            findings.score_finding(results),
-            findings.ranking_finding(results),
-            findings.methods_finding(results),
-            findings.reading_finding(results),
-        ],
+        findings=[*filter(None, said)],
         sections=[
             Section("How well it predicts", [*_scores(results, gallery)]),
             Section("What it relies on", [*_attributions(results, gallery), about_rows]),
@@ -44,15 +54,32 @@ def present(study: Study) -> Report:
 
 def overview(studies: Mapping[str, Presented]) -> Iterator[str | DataTable]:
     for study in studies.values():
-        score, ranking, methods, _ = study.report.findings
-        yield from (score, f"{ranking} {methods}")
+        yield from (text for text in study.report.findings if not text.startswith(DETAILS))
 
 
 def _scores(results: TableResults, gallery: Gallery) -> Iterator[Block]:
     table, fits, split = results.table, results.fits, results.split
     yield (
-        f"The network trained on {len(split.train):,} rows and is judged on {len(split.test):,} others. "
-        "The baseline is linear or logistic regression on the same inputs."
+        f"The split has {len(split.train):,} training rows and {len(split.test):,} test rows. "
+        "The baselines are linear or logistic regression, and scikit-learn's default histogram boosting."
+        + " The saved model was then trained again, on all rows."
+        * bool(results.whole)
+    )
+    names = {
+        "model": results.noun,
+        "linear": "linear model",
+        "boosting": "boosting",
+        "constant": "same answer",
+    }
+    measures = {"score": results.score_name} | {x: MEASURES[x] for x in MEASURES if x in fits.on_random_split}
+    splits = len(fits.scores["model"].by_split["score"])
+    yield DataTable(
+        "Scores on test rows" + (f", as means over {splits} splits." if splits > 1 else "."),
+        ["Model", *measures.values()],
+        [
+            [name, *(_measure(x, fits.scores[model].by_split[x].mean()) for x in measures)]
+            for model, name in names.items()
+        ],
     )
     actual = table.targets[split.test]
     if table.task == "regression":
@@ -63,22 +90,50 @@ def _scores(results: TableResults, gallery: Gallery) -> Iterator[Block]:
             "Each dot is a test row. A perfect model would put them all on the line.",
         )
     else:
-        figure = scores.confusion_matrix(actual, fits.predictions.argmax(1), table.classes)
-        yield gallery.add(
-            "confusion-matrix", figure, "Counts of test rows. Those off the diagonal are mistakes."
-        )
-    if len(fits.scores["network"]) > 1:
-        figure = scores.over_splits(fits.scores["network"], fits.scores["linear"], results.score_name)
+        yield from _classes(actual, fits.predictions, table.classes, gallery)
+    key, measure = verdicts.judged_by(results)
+    if splits > 1:
+        each = {names[model]: fits.scores[model].by_split[key] for model in ("linear", "model", "boosting")}
         yield gallery.add(
             "scores-over-splits",
-            figure,
-            "Each dot is one random split. The network wins on those above the line; their spread shows "
-            "how far one split can mislead.",
+            scores.over_splits(each, measure),
+            "A line joins the scores on one split. Their spread shows how far one split can mislead.",
         )
+    for network in fits.networks[:1]:
+        yield gallery.add(
+            "training-loss",
+            scores.loss_curves(network.curves),
+            "The loss of the network explained here, or of the first of its members, while it trained.",
+        )
+
+
+def _measure(key: str, value: float) -> str:
+    return amount(value) if key in ("mae", "rmse") else or_dash(None if np.isnan(value) else value, ".3f")
+
+
+def _classes(
+    actual: np.ndarray, probabilities: np.ndarray, classes: list[str], gallery: Gallery
+) -> Iterator[Block]:
+    predicted = probabilities.argmax(axis=1)
+    counts = (
+        np.bincount(x, minlength=len(classes)).tolist()
+        for x in (actual, predicted, actual[actual == predicted])
+    )
+    yield DataTable(
+        "Each row is given its likeliest class. Precision is the share of those given a class that have it, "
+        "and recall the share of those that have it that are given it.",
+        ["Class", "Test rows", "Precision", "Recall"],
+        [
+            [name, f"{rows:,}", *(or_dash(right / x if x else None, ".1%") for x in (given, rows))]
+            for name, rows, given, right in zip(classes, *counts, strict=True)
+        ],
+    )
+    figure = scores.confusion_matrix(actual, predicted, classes)
+    yield gallery.add("confusion-matrix", figure, "Counts of test rows. Those off the diagonal are mistakes.")
     yield gallery.add(
-        "training-loss",
-        scores.loss_curves(fits.networks[0].curves),
-        "The loss of the network explained here, while it trained.",
+        "calibration",
+        scores.calibration(actual, probabilities, classes),
+        "Test rows, in bins of probability, with 95% intervals. True probabilities lie on the line.",
     )
 
 
@@ -99,8 +154,8 @@ def _attributions(results: TableResults, gallery: Gallery) -> Iterator[Block]:
     )
     yield gallery.add(
         "importance",
-        attributions.importance(explained.importance[0], explained.ranks, results.names, outputs),
-        "Bars are mean absolute Shapley values. Where a feature's rank varies widely between splits, its "
+        attributions.importance(explained.mean_importance, explained.ranks, results.names, outputs),
+        "Bars are mean absolute Shapley values, over all splits. Where a feature's rank varies widely, its "
         "place means little.",
     )
     yield gallery.add(
@@ -156,11 +211,12 @@ def _methods(results: TableResults, gallery: Gallery) -> Iterator[Block]:
 def _reading(results: TableResults) -> Iterator[Block]:
     table = results.table
     yield " ".join(table.notes)
+    levels = findings.level_remarks(results)
     yield DataTable(
         "What was done to each column. Means, deviations and category levels come from the training rows "
         "alone.",
         ["Column", "Read as", "Feature", "What was done"],
-        [[column.name, column.kind, "yes" if column.used else "no", column.note] for column in table.columns],
+        [[x.name, x.kind, "yes" if x.used else "no", x.note + levels.get(x.name, "")] for x in table.columns],
     )
     if outliers := findings.far_values(results):
         yield DataTable(
@@ -172,13 +228,12 @@ def _reading(results: TableResults) -> Iterator[Block]:
 
 def _record(study: Study, results: TableResults) -> None:
     table, fits, explained = results.table, results.fits, results.explained
-    metrics = {
-        "score": fits.scores["network"][0],
-        "baseline_score": fits.scores["linear"][0],
-        "mean_score": fits.scores["network"].mean(),
-        "mean_baseline_score": fits.scores["linear"].mean(),
-        "score_deviation": fits.scores["network"].std(ddof=1) if len(fits.scores["network"]) > 1 else None,
-    }
+    own = fits.scores["model"].by_split
+    metrics: dict[str, float | None] = {"random_split_score": fits.on_random_split["score"]}
+    for model, prefix in ("model", ""), ("linear", "baseline_"), ("boosting", "boosting_"):
+        for measure, values in fits.scores[model].by_split.items():
+            metrics |= {f"{prefix}{measure}": values[0], f"mean_{prefix}{measure}": values.mean()}
+    metrics["score_deviation"] = own["score"].std(ddof=1) if len(own["score"]) > 1 else None
     for method in explained.other_methods:
         name = re.sub(r"\W+", "_", method.name.lower().replace("×", "times"))
         metrics |= {f"{name}_error": method.error, f"{name}_rank_agreement": method.rank_agreement}
@@ -186,24 +241,27 @@ def _record(study: Study, results: TableResults) -> None:
         "task": table.task,
         "target": table.target_name,
         "classes": table.classes,
+        "verdict": "learned" if verdicts.has_learned(results) else "nothing",
+        "split": results.scheme.method,
+        "suspected_leaks": [leak.column for leak in fits.leaks],
         "rows": len(table.targets),
         "rows_left_out": table.left_out,
         "rows_explained": len(explained.rows),
         "features": results.names,
         "ranking": results.ranking,
-        "importance": dict(zip(results.names, explained.importance[0].tolist(), strict=True)),
+        "importance": dict(zip(results.names, explained.mean_importance.tolist(), strict=True)),
         "exact": explained.shapley.exact,
-        "splits": len(fits.scores["network"]),
+        "splits": len(own["score"]),
         **metrics,
     }
     save_record(
         study,
         summary,
-        model=study.model_file,
+        model=study.model_file if fits.networks else None,
         loads_in_mlflow=True,
         private=[] if study.settings["log_rows"] else ROW_FILES,
         metrics=metrics,
-        curves=[fits.networks[0].curves],
-        training=fits.key,
+        curves=[network.curves for network in fits.networks[:1]],
+        training=fits.key or None,
         tags={"top_feature": results.ranking[0], "score": results.score_name},
     )

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 
 from ...base import storage
-from ...networks.baselines import fit_baseline, score
+from ...networks.baselines import fit_baseline
 from ...networks.models import Examples, TableModel
+from ...networks.scores import measures
 from ..fitting import Needs as Needs
 from ..fitting import fit_networks
 from ..study import PREPARED, TRAINING, Study
@@ -25,7 +26,9 @@ def train(study: Study) -> None:
 
     def judge(model: TableModel) -> Classifier:
         surface = model.predict_proba(plane)[:, 1].reshape(RESOLUTION, RESOLUTION)
-        return Classifier(score(model, unseen, "classification"), surface)
+        return Classifier(
+            measures(model.predict_proba(unseen.inputs), unseen.targets, "classification")["score"], surface
+        )
 
     fit = Fit(
         network=judge(network),

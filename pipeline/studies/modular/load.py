@@ -13,6 +13,6 @@ class Needs(Settings):
 
 
 def load(study: Study) -> None:
-    with unchanged(Path(Needs.of(study.settings).file)) as file:
+    with unchanged(file := Path(Needs.of(study.settings).file)):
         checkpoint = load_checkpoint(file)
     checkpoint.save(study.model_file)

@@ -2,7 +2,6 @@
 
 import time
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,33 +26,45 @@ class Needs(Settings):
 def attribute(study: Study) -> None:
     needs, prepared = Needs.of(study.settings), study.load(PREPARED, Prepared)
     table, splits, networks = prepared.table, prepared.splits, study.load(TRAINING, Fits).networks
+    own = study.given.get("model")
 
-    def problem(index: int, most_rows: int) -> tuple[np.ndarray, dict[str, Any]]:
-        """Some test rows, drawn at random as tables are often sorted, and the arguments that explain them."""
-        split, inputs = splits[index], splits[index].encoder.encode(table.features)
-        rows = np.sort(np.random.default_rng(needs.seed).permutation(split.rows.test)[:most_rows])
-        return rows, {
-            "model": networks[index].module,
-            "rows": inputs[rows],
-            "background": inputs[split.rows.train],
-            "players": split.encoder.players,
-        }
+    def some_rows(index: int, most: int) -> np.ndarray:
+        """Test rows, drawn at random as tables are often sorted."""
+        return np.sort(np.random.default_rng(needs.seed).permutation(splits[index].rows.test)[:most])
 
-    rows, first = problem(0, needs.attribution.max_rows)
-    acts_jointly = len(networks[0].weights.layers) > 1  # a linear model has no interactions to show
-    explain = partial(engine.attribute, seed=needs.seed)
-    show, started = partial(study.monitor.progress, "shapley"), time.perf_counter()
-    shapley = explain(
-        **first, **needs.attribution.engine_options(), interactions=acts_jointly, on_progress=show
-    )
+    def problem(index: int, rows: np.ndarray) -> dict[str, Any]:
+        encoder, network = splits[index].encoder, networks[index]
+        inputs, background = (
+            encoder.encode(table.features.iloc[x]) for x in (rows, splits[index].rows.train)
+        )
+        model = network.module_for(inputs, background)
+        return {"model": model, "rows": inputs, "background": background, "players": encoder.players}
+
+    def importance(index: int) -> np.ndarray:
+        rows = some_rows(index, RANKING_ROWS)
+        if own:
+            result = own.attribute(table, own.fitted[index], rows, splits[index].rows.train, **RANKING)
+        else:
+            result = engine.attribute(**problem(index, rows), seed=needs.seed, **RANKING).undone(
+                networks[index].scale
+            )
+        return np.abs(result.values).mean(axis=(0, 2))
+
+    rows, others = some_rows(0, needs.attribution.max_rows), []
+    show = partial(study.monitor.progress, "shapley")
+    options: dict[str, Any] = needs.attribution.engine_options() | {"seed": needs.seed, "on_progress": show}
+    started = time.perf_counter()
+    if own:
+        shapley = own.attribute(table, own.fitted[0], rows, splits[0].rows.train, **options)
+    else:
+        acts_jointly = len(networks[0].weights.layers) > 1  # a linear model has no interactions to show
+        shapley = engine.attribute(**(first := problem(0, rows)), **options, interactions=acts_jointly)
     seconds = {"Shapley values": time.perf_counter() - started}
-    others = []
-    if needs.attribution.compare:
-        others = compare_methods(**first, reference=shapley, on_timed=seconds.__setitem__)
+    if not own:
+        if needs.attribution.compare:
+            others = compare_methods(**first, reference=shapley, on_timed=seconds.__setitem__)
+        shapley, others = shapley.undone(networks[0].scale), [x.undone(networks[0].scale) for x in others]
 
-    later = study.monitor.each("ranks", range(1, len(splits)))
-    attributions = chain([shapley], (explain(**problem(x, RANKING_ROWS)[1], **RANKING) for x in later))
-    importance = np.stack([np.abs(each.values).mean(axis=(0, 2)) for each in attributions])
-    importance *= np.array([[network.scale.spread] for network in networks])
-    shapley, others = shapley.undone(networks[0].scale), [x.undone(networks[0].scale) for x in others]
-    study.save(ATTRIBUTION, Explained(rows, shapley, others, importance), Seconds(seconds))
+    later = map(importance, study.monitor.each("ranks", range(1, len(splits))))
+    sizes = np.stack([np.abs(shapley.values).mean(axis=(0, 2)), *later])
+    study.save(ATTRIBUTION, Explained(rows, shapley, others, sizes), Seconds(seconds))

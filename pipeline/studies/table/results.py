@@ -1,6 +1,6 @@
 """What the steps of a table study hand on. Split 0 is the one explained in full."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -9,12 +9,12 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from ...attribution.results import Attribution, MethodResult
-from ...base.scaling import Scale
-from ...base.settings import Task
-from ...networks.models import TrainedNetwork, Weights
+from ...networks.models import TrainedNetwork
+from ...networks.scores import Scores
 from ...tables.encoding import Encoder, Levels
-from ...tables.splitting import Split
-from ...tables.table import Table
+from ...tables.leaks import Leak
+from ...tables.splitting import Scheme, Split
+from ...tables.table import Table, output_names
 from ..study import ATTRIBUTION, PREPARED, TRAINING, Seconds, Study
 
 RARE = "(rare)"
@@ -24,31 +24,25 @@ RARE = "(rare)"
 class EncodedSplit:
     rows: Split
     encoder: Encoder
+    groups: np.ndarray | None  # of the training rows
 
 
 @dataclass(frozen=True)
 class Prepared:
     table: Table
+    scheme: Scheme
     splits: list[EncodedSplit]
-
-
-@dataclass(frozen=True)
-class SavedModel:
-    """A network with its preprocessing."""
-
-    encoder: Encoder
-    weights: Weights
-    task: Task
-    target: str
-    classes: list[str]
-    scale: Scale = field(default_factory=Scale)  # of the target; version 1 has it inside the weights
+    random: EncodedSplit | None  # to compare with, if the scheme is not random itself
+    whole: EncodedSplit | None  # every row, for the model that is refitted
 
 
 @dataclass(frozen=True)
 class Fits:
-    networks: list[TrainedNetwork]
-    scores: dict[str, Float[np.ndarray, " split"]]  # of "network", and of each baseline
+    networks: list[TrainedNetwork]  # none if the model is the user's own
+    scores: dict[str, Scores]  # of "model", and of each baseline
+    on_random_split: dict[str, float]
     predictions: np.ndarray  # of split 0's test rows: values, or class probabilities
+    leaks: list[Leak]
     key: str
 
 
@@ -60,9 +54,13 @@ class Explained:
     importance: Float[np.ndarray, "split feature"]  # the mean absolute Shapley value
 
     @property
+    def mean_importance(self) -> Float[np.ndarray, " feature"]:
+        return self.importance.mean(axis=0)
+
+    @property
     def order(self) -> list[int]:
-        """The features of split 0, most important first."""
-        return np.argsort(-self.importance[0], kind="stable").tolist()
+        """The features, most important over all the splits first."""
+        return np.argsort(-self.mean_importance, kind="stable").tolist()
 
     @property
     def ranks(self) -> Int[np.ndarray, "split feature"]:
@@ -73,22 +71,28 @@ class Explained:
 @dataclass(frozen=True)
 class TableResults:
     table: Table
+    scheme: Scheme
     split: Split
     encoder: Encoder
+    whole: EncodedSplit | None
     fits: Fits
     explained: Explained
     seconds: Seconds
+    was_fitted_before: bool  # a user's own model, which may have seen the test rows
 
     @classmethod
     def load(cls, study: Study) -> Self:
         prepared = study.load(PREPARED, Prepared)
         return cls(
             prepared.table,
+            prepared.scheme,
             prepared.splits[0].rows,
             prepared.splits[0].encoder,
+            prepared.whole,
             study.load(TRAINING, Fits),
             study.load(ATTRIBUTION, Explained),
             study.load(ATTRIBUTION, Seconds),
+            "model" in study.given and study.given["model"].is_fitted,
         )
 
     @cached_property
@@ -123,11 +127,11 @@ class TableResults:
         return "R²" if self.table.task == "regression" else "accuracy"
 
     @property
+    def noun(self) -> str:
+        return "network" if self.fits.networks else "model"
+
+    @property
     def outputs(self) -> list[str]:
-        """What each of the network's outputs is, and so the unit of its attributions."""
-        classes = self.table.classes
-        if self.table.task == "regression":
-            return [self.table.target_name]
-        return (
-            [f"log-odds of {classes[1]}"] if len(classes) == 2 else [f"logit of {name}" for name in classes]
+        return output_names(
+            self.table.target_name, self.table.classes, of_probabilities=not self.fits.networks
         )

@@ -10,14 +10,24 @@ from filelock import FileLock, Timeout
 
 from ..base.errors import GlassnetError
 from ..base.files import digest_files, files_under, read_json, write_json
-from ..reporting.record import RECORD, SUMMARY
-from ..reporting.report import PAGE
+from ..studies.kinds import compute, run_step
+from ..studies.study import Study
+from .record import RECORD, SUMMARY
+from .report import PAGE, Report, write_report_page
 
 MANIFEST, LOCK = ".glassnet-files.json", "glassnet.lock"
 # Where glassnet writes, or release 0.1.0 did. Folders below these are the user's.
 WRITTEN = [PAGE, SUMMARY, RECORD, "story.json", "figures/[!.]*", "downloads/[!.]*"]
 
 Manifest = list[tuple[str, str]]  # each file's path inside the folder, and its digest
+
+
+def run_into_folder(study: Study) -> Report:
+    """Every step of a study that stands alone, and its page."""
+    compute(study)
+    report = run_step(study, "present")
+    write_report_page(study.report / PAGE, report, study.figures)
+    return report
 
 
 @contextmanager
