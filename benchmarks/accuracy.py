@@ -57,7 +57,8 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
 def _peers(table: Table) -> list[Any]:
     categories = [format.name for format in table.formats if format.kind == "category"]
     quiet = {"verbose": 0, "allow_writing_files": False, "cat_features": categories}
-    two_bags = {"outer_bags": 2, "n_jobs": 1}
+    # On a table that it can separate, EBM would never stop early, and take a quarter of an hour.
+    two_bags = {"outer_bags": 2, "n_jobs": 1, "max_rounds": 3000}
     if table.task == "regression":
         boosting = HistGradientBoostingRegressor(random_state=0)
         return [boosting, ExplainableBoostingRegressor(**two_bags), CatBoostRegressor(**quiet)]

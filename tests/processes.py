@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
@@ -47,7 +48,9 @@ def in_background(*command, **options):
 def serving(*command, env=os.environ, **options):
     """The address of an MLflow server on loopback. Its PATH has no `docker`, which MLflow would call."""
     port, program = free_port(), shutil.which(command[0], path=env["PATH"])
-    env = {**env, "PATH": str(Path(sys.executable).parent)}
+    tools = tempfile.mkdtemp()
+    Path(tools, "bash").symlink_to(shutil.which("bash"))
+    env = {**env, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{tools}"}
 
     def answers():
         assert server.poll() is None

@@ -14,7 +14,7 @@ l1: 2.0e-5  # adds l1 · Σ|weight| to the loss
 l2: 0.0  # adds l2 · Σweight² to the loss
 l2_search: []  # cross-validation picks one of these, and l2 grows by it / rows
 weight_decay: 0.0  # the optimizer's own decay, as in torch.optim
-shrinkage: 1400  # a decay as in adamw, of this / (rows + 300), so that small tables get more
+shrinkage: 4000  # a decay as in adamw, of this × the share of the loss that is left / (rows + 1000)
 noise: 0.0  # standard deviation of the noise added to the inputs at each step
 
 optimizer: adamw  # sgd, adam (decay joins the gradient) or adamw (decay acts on the weights)

@@ -39,16 +39,14 @@ def attribute_trees(
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            own, others = (np.asarray(table, np.float64) for table in (rows, background))
+            # The background is set afterwards, as shap would cut it to 100 rows.
             explainer = shap.TreeExplainer(
-                model,
-                shap.maskers.Independent(others, max_samples=len(others)),
-                feature_perturbation="interventional",
+                model, np.zeros((1, rows.shape[1])), feature_perturbation="interventional"
             )
             trees = explainer.model
             work = (
-                len(own)
-                * len(others)
+                len(rows)
+                * len(background)
                 * trees.num_nodes.size
                 * trees.max_depth
                 * LEVEL_WORK
@@ -56,6 +54,8 @@ def attribute_trees(
             )
             if work > budget or trees.num_nodes.max() > MOST_NODES:
                 return None
+            own, explainer.data = _as_ranks(trees, rows, background)
+            explainer.data_missing = np.isnan(explainer.data)
             values = np.reshape(explainer.shap_values(own, check_additivity=False), (*own.shape, -1))
             outputs, usual = (np.reshape(function(table), (len(table), -1)) for table in (rows, background))
     except Exception:  # shap refuses what it cannot read in many ways, and the engine serves every model
@@ -63,7 +63,19 @@ def attribute_trees(
     base = usual.mean(axis=0)
     if not np.abs(values.sum(axis=1) + base - outputs).max() <= 1e-5 * np.ptp(np.vstack([outputs, usual])):
         return None
-    method = (
-        f"Exact Shapley values against the whole background of {len(others):,} rows, by shap's TreeExplainer."
-    )
+    method = f"Exact Shapley values against the whole background of {len(background):,} rows, by shap's TreeExplainer."
     return Attribution(values, base, np.zeros_like(values), exact=True, method=method)
+
+
+def _as_ranks(trees: Any, *tables: Any) -> list[np.ndarray]:
+    """Cells and thresholds become whole numbers in the same order.
+
+    shap rounds thresholds to float32, which sends a cell that lies next to one down the wrong branch.
+    """
+    ranked = [np.array(table, trees.input_dtype).astype(np.float64) for table in tables]
+    for column in range(ranked[0].shape[1]):
+        nodes = (trees.features == column) & (trees.children_left >= 0)
+        thresholds, trees.thresholds[nodes] = np.unique(trees.thresholds[nodes], return_inverse=True)
+        for cells in (table[:, column] for table in ranked):
+            cells[:] = np.where(np.isnan(cells), np.nan, thresholds.searchsorted(cells))
+    return ranked

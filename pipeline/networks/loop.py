@@ -15,7 +15,7 @@ from .stack import MEASURED_ROWS, Batch, Objective, Stack
 # Unused weights and their momentum shrink towards denormal numbers, on which processors crawl.
 NEGLIGIBLE = 1e-15
 ENOUGH_ROWS = 100  # held out by one member
-FEW_ROWS = 300  # shrinkage levels off below this
+FEW_ROWS = 1000  # shrinkage levels off below this
 WARM_UP = 0.1  # the share of one cycle in which the rate rises
 
 # A model whose loss ends this many times above its untrained loss has diverged, even if it is finite.
@@ -50,13 +50,15 @@ class Optimizer:
         self.mean_square = torch.zeros_like(self.parameters)
         self.steps = self.parameters.new_zeros(())
         self.shrinkage = self.network.shrinkage / (len(stack.starts[0].split.targets) + FEW_ROWS)
+        # Of each start's untrained loss. As in ridge regression, a noisy target calls for more shrinkage.
+        self.unexplained = self.parameters.new_ones(len(stack.starts), 1, 1)
 
     def step(self, rate: float, l2: Float[Tensor, "start 1 1"] | None) -> None:
         """Follow the stack's gradient plus that of l1·Σ|w| + l2·Σw², which leave biases alone."""
         if l2 is not None:
             self.weight_gradient.addcmul_(self.weights, l2, value=2)
         if self.shrinkage:
-            self.parameters.mul_(1 - rate * self.shrinkage)
+            self.parameters.mul_(1 - rate * self.shrinkage * self.unexplained)
         if self.network.l1:
             self.weight_gradient.add_(self.weights.sign(), alpha=self.network.l1)
         if self.network.optimizer == "sgd":
@@ -149,6 +151,7 @@ class EarlyStopping:
         self.starts_of = np.arange(len(starts)).reshape(len(curves), network.restarts)
         self.recorded = recorded_epochs(network.epochs)
         self.untrained_loss = objective.evaluate(self.train_rows)
+        self.unexplained = np.ones(len(starts))
         self.running = np.ones(len(starts), dtype=bool)
         self.best_loss = np.full(len(starts), np.inf)
         self.best_epoch = np.zeros(len(starts), dtype=int)
@@ -166,6 +169,7 @@ class EarlyStopping:
         else:
             judged = self.best_loss = self.objective.evaluate(self.train_rows)
         self.running &= np.isfinite(judged)
+        self.unexplained = np.fmin(judged / np.maximum(self.untrained_loss, 1e-30), 1)
 
         has_ended = ~self.running[self.starts_of].any(axis=1)
         due = ran[self.starts_of].any(axis=1) & (has_ended | (epoch in self.recorded))

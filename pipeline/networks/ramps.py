@@ -20,6 +20,7 @@ from .models import Inputs, Layer
 MOST_RAMPS = 2048  # of all inputs together, beyond one for each
 ROWS_PER_RAMP = 10
 SAMPLED_ROWS = 20_000
+REACH = 0.5  # how far a trend goes on beyond the training rows, as a share of their range
 HEIGHT, FULL_ROWS = 0.5, 1000  # with fewer rows the ramps are lower, and so bend the network less
 
 
@@ -59,12 +60,15 @@ class RampBasis:
 
 
 def _knots(sample: np.ndarray, count: int, lowest: float, highest: float) -> np.ndarray:
-    """Quantiles. The two ends stop short of values that lie far from all the others."""
+    """Quantiles, and a margin at each end. They stop short of values that lie far from all the others."""
     low, high = np.quantile(sample, [0.02, 0.98], method="nearest")
     if high > low:
         lowest, highest = max(lowest, low - 2 * (high - low)), min(highest, high + 2 * (high - low))
     inner = np.quantile(sample, np.arange(1, count) / count, method="nearest")
     knots = np.unique(np.array([lowest, *inner.clip(lowest, highest), highest], np.float32))
+    if len(knots) > 2:
+        margin = REACH * np.ptp(knots)
+        return np.unique(np.array([knots[0] - margin, *knots, knots[-1] + margin], np.float32))
     return knots if len(knots) > 1 else np.append(knots, 2 * abs(knots) + 1)
 
 

@@ -71,7 +71,7 @@ class Scores:
         leads = self.samples - (other.samples if other else 0)
         if len(leads) < 2:
             return False
-        limit = 5 * np.median(np.abs(leads))
+        limit = 2 * np.median(np.abs(leads))
         leads = leads.clip(-limit, limit)  # one disaster of a model would otherwise hide that it always loses
         error = leads.std(ddof=1) * np.sqrt(1 / len(leads) + self.overlap)
         return bool(leads.mean() > max(least, stdtrit(len(leads) - 1, confidence) * error))

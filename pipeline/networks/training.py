@@ -108,9 +108,10 @@ def _train_together(
 def _train_starts(objective: Objective, l2: np.ndarray, curves: Sequence[LossLog]) -> list[int]:
     """Train every start of the stack, and give the index of each member's best."""
     network = objective.stack.network
-    stopping = EarlyStopping(objective, network, curves)
-    for epoch in TrainingLoop(objective).run(network.epochs, l2.repeat(network.members * network.restarts)):
+    stopping, loop = EarlyStopping(objective, network, curves), TrainingLoop(objective)
+    for epoch in loop.run(network.epochs, l2.repeat(network.members * network.restarts)):
         stopping.review(epoch)
+        loop.optimizer.unexplained[:, 0, 0] = torch.from_numpy(stopping.unexplained)
         if not stopping.running.any():
             break
     return stopping.winners()

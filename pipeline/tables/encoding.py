@@ -16,6 +16,7 @@ from .cells import Cells
 from .conventions import Conventions
 from .formats import ColumnFormat
 from .level_means import LevelMeans, TrainingTargets
+from .names import find_name
 from .table import Table
 
 MAX_DEVIATIONS = 1e6  # a wild value outside the training rows must not overflow float32
@@ -235,3 +236,9 @@ class Encoder:
             cells = column(format.name)
             features[format.name] = conventions.adapt(format, cells).parse(cells)
         return pd.DataFrame(features, copy=False)
+
+    def parse_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
+        given = [str(name) for name in frame.columns]
+        return self.parse(
+            lambda name: Cells.from_series(frame.iloc[:, find_name(name, given)]), Conventions([])
+        )

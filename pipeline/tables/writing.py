@@ -35,8 +35,8 @@ def as_typed(cells: Cells, *, is_text_file: bool) -> pd.Series:
 def _write_csv(path: Path, frame: pd.DataFrame) -> None:
     """A spreadsheet would run a cell such as =A1, so it gets an apostrophe."""
     safe = frame.rename(columns=lambda name: re.sub(FORMULA, "'", name))
-    for name, column in safe.select_dtypes("str").items():
-        safe[name] = column.str.replace(re.compile(FORMULA), "'", regex=True)
+    for name in [name for name, kind in safe.dtypes.items() if kind == "str"]:
+        safe[name] = safe[name].str.replace(re.compile(FORMULA), "'", regex=True)
     with whole_file(path) as draft:
         safe.to_csv(draft, index=False)
 

@@ -45,8 +45,7 @@ def log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
             data_path=str(path),
             signature=_signature(storage.load(path, SavedModel)),
             pip_requirements=[wheel, *(f"{name}=={version(name).partition('+')[0]}" for name in NEEDED)],
-            # The flag leaves checking to the model. MLflow's would refuse arrays, and integers for floats.
-            mlflow_model=Model(run_id=run_id, model_id=logged.model_id, is_signature_from_type_hint=True),
+            mlflow_model=Model(run_id=run_id, model_id=logged.model_id),
         )
         _write_wheel(folder / wheel)
         client.log_artifacts(run_id, str(folder), "model")
@@ -64,7 +63,10 @@ def _signature(saved: SavedModel) -> "ModelSignature":
     labels = typed_labels(saved.classes, saved.label_type).dtype.kind if saved.classes else "f"
     output = ColSpec({"f": "double", "i": "long", "b": "boolean"}.get(labels, "string"), saved.target)
     params = ParamSchema([ParamSpec("probabilities", "boolean", default=False)]) if saved.classes else None
-    return ModelSignature(Schema([*inputs]), Schema([output]), params)  # type: ignore[arg-type]
+    signature = ModelSignature(Schema([*inputs]), Schema([output]), params)  # type: ignore[arg-type]
+    # This leaves the checking to the model. MLflow's would refuse arrays, and integers for floats.
+    signature._is_signature_from_type_hint = True
+    return signature
 
 
 def _write_wheel(path: Path) -> None:

@@ -8,11 +8,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from glassnet import load_predictor
 from glassnet.reporting.table import rows as row_files
-from glassnet.studies.table.predictor import Predictor
 from tests.processes import runs_in
 
-QUICK = ["epochs=60", "repeats=3", "l2_search=[]", "hidden=[8]", "batch_size=32"]
+QUICK = ["epochs=60", "repeats=2", "hidden=[16]", "batch_size=32"]
 NAMES = ["<script>alert(1)</script>", "=1+1", "$x^$", "${oc.env:HOME}", "a/b \"c\" 'd'", "体脂肪率"]
 
 
@@ -90,13 +90,13 @@ def explained(glassnet, frame, *words):
 @pytest.mark.parametrize(("origin", "unit"), [(1e11, 1), (0, 1e50), (1e-190, 1e-200)])
 def test_the_unit_and_the_origin_of_a_column_do_not_matter(glassnet, table, origin, unit):
     plain = explained(glassnet, table)
-    before = Predictor("out/downloads/model.safetensors").predict(table)
+    before = load_predictor("out/downloads/model.safetensors").predict(table)
     moved = table.assign(price=origin + unit * table["price"], size=origin + unit * table["size"])
     summary = explained(glassnet, moved, "numbers=size")
     for name in "score", "baseline_score", "mean_score":
         assert summary[name] == pytest.approx(plain[name], abs=1e-3)
     assert summary["importance"]["size"] / unit == pytest.approx(plain["importance"]["size"], rel=0.01)
-    after = Predictor("out/downloads/model.safetensors").predict(moved)
+    after = load_predictor("out/downloads/model.safetensors").predict(moved)
     np.testing.assert_allclose((after - origin) / unit, before, atol=1)
 
 
@@ -110,15 +110,16 @@ def test_rows_and_names_stay_in_the_files_that_are_made_for_them(glassnet, table
     explained(glassnet, table, *["log_rows=true"] * log_rows)
     sent = [file for file in folder.glob("mlartifacts/**/*") if file.is_file()]
     assert ({"attributions.xlsx", "waterfall.png"} <= {file.name for file in sent}) == log_rows
+    assert ("background.safetensors" in {file.name for file in sent}) == log_rows
     assert not {*Path("out/figures").glob("waterfall*")}
 
     saved = Path("out/downloads/model.safetensors")
-    for file in saved, Path("mlflow.db"), *(x for x in sent if x.suffix != ".xlsx"):
+    for file in saved, Path("mlflow.db"), *(x for x in sent if x.suffix not in (".xlsx", ".whl")):
         assert b"Secret" not in file.read_bytes(), file
     assert re.findall(r"\w*Secret\w*", re.sub(r'src="[^"]*"', "", Path("out/report.html").read_text())) == []
     rows = pd.read_excel("out/downloads/attributions.xlsx", "Rows", engine="openpyxl")
     np.testing.assert_allclose(
-        Predictor(saved).predict(table)[rows["row in file"] - 2], rows["predicted"], 1e-5
+        load_predictor(saved).predict(table)[rows["row in file"] - 2], rows["predicted"], 1e-5
     )
 
 

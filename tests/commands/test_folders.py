@@ -9,7 +9,7 @@ import pytest
 
 from glassnet.base.errors import GlassnetError
 from glassnet.base.files import digest_files, whole_file, write_json, write_text
-from glassnet.cli.output_folder import MANIFEST, replacing
+from glassnet.reporting.output_folder import MANIFEST, replacing
 
 
 def write(out, files):
@@ -58,7 +58,7 @@ def test_a_folder_that_release_0_1_0_filled_is_used_again(tmp_path):
 
 def test_the_next_run_removes_a_killed_runs_draft_but_not_a_live_ones(tmp_path):
     program = (
-        "import os, pathlib; from glassnet.cli.output_folder import replacing\n"
+        "import os, pathlib; from glassnet.reporting.output_folder import replacing\n"
         "with replacing(pathlib.Path()) as draft: (draft / 'rows').write_text('private'); os._exit(9)"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=False)

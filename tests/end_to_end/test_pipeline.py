@@ -47,7 +47,11 @@ def test_the_results_are_in_reports_and_in_mlflow(workspace):
         assert len(client.get_metric_history(run.info.run_id, curve)) > 5
         for kind in "figures", "downloads":
             files = {f"{kind}/{x.name}" for x in (workspace.folder / "reports" / kind / name).iterdir()}
-            files -= {"downloads/attributions.xlsx", "downloads/waterfall.png"}
+            files -= {
+                "downloads/attributions.xlsx",
+                "downloads/waterfall.png",
+                "downloads/background.safetensors",
+            }
             assert {x.path for x in client.list_artifacts(run.info.run_id, kind)} == files
         assert "downloads/model.safetensors" in files
 

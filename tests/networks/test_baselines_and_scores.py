@@ -1,10 +1,10 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
+from sklearn import metrics
 
-from glassnet.networks.baselines import fit_baseline, score
-from glassnet.networks.models import Examples
+from glassnet.networks.baselines import fit_baseline
+from glassnet.networks.models import Examples, predictions_of
+from glassnet.networks.scores import Scores, measures
 
 
 @pytest.mark.parametrize("columns", [4, 150], ids=["more rows", "more columns"])
@@ -21,20 +21,44 @@ def test_the_linear_model_is_least_squares_despite_collinear_inputs(make_example
 
 
 @pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
-def test_r_squared_by_hand(unit):
-    model = SimpleNamespace(predict=lambda _: unit * np.array([1.0, 2, 4]))
-    assert score(model, Examples(None, unit * np.array([1.0, 3, 3])), "regression") == pytest.approx(
-        1 - 2 / (8 / 3)
+def test_regression_scores_by_hand(unit):
+    found = measures(unit * np.array([1.0, 2, 5]), unit * np.array([1.0, 3, 3]), "regression")
+    assert found["score"] == pytest.approx(1 - 5 / (8 / 3))
+    assert (found["mae"] / unit, found["rmse"] / unit) == pytest.approx((1, (5 / 3) ** 0.5))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_class_scores_equal_scikit_learns(classes):
+    random = np.random.default_rng(0)
+    chances, truth = random.dirichlet(np.ones(classes), 60), random.integers(classes, size=60)
+    assert measures(chances, truth, "classification") == pytest.approx(
+        {
+            "score": metrics.accuracy_score(truth, chances.argmax(1)),
+            "auc": metrics.roc_auc_score(truth, chances if classes > 2 else chances[:, 1], multi_class="ovr"),
+            "log_loss": metrics.log_loss(truth, chances),
+        }
     )
 
 
-def test_accuracy_by_hand():
-    probabilities = np.array([[0.5, 0.3, 0.2], [0.1, 0.2, 0.7], [0.3, 0.4, 0.3], [0.9, 0.1, 0.0]])
-    model = SimpleNamespace(predict_proba=lambda _: probabilities)
-    assert score(model, Examples(None, np.array([0, 2, 1, 1])), "classification") == 0.75
+def test_a_class_that_training_lacks_gets_no_probability():
+    model = fit_baseline("constant", Examples(np.zeros((4, 1)), np.array([0, 2, 2, 2])), "classification")
+    assert predictions_of(model, np.zeros((1, 1)), "classification", classes=4).tolist() == [
+        [0.25, 0, 0.75, 0]
+    ]
 
 
-@pytest.mark.parametrize(("task", "expected"), [("regression", 1 - 7 / 6.8), ("classification", 0.2)])
-def test_the_constant_baseline_gives_the_mean_or_the_commonest_class(task, expected):
-    train, test = (Examples(np.zeros((5, 1)), np.array(x)) for x in ([0, 1, 1, 1, 2], [0, 0, 0, 1, 3]))
-    assert score(fit_baseline("constant", train, task), test, task) == pytest.approx(expected)
+@pytest.mark.parametrize(
+    ("leads", "wins"),
+    [
+        ([0.011, -0.009] * 5, False),  # 0.797 against 0.796
+        ([0.03, 0.002] * 5, False),  # a plain t-test would pass it, but the splits share their rows
+        ([0.03, 0.02] * 5, True),
+        ([0.001] * 10, False),
+        ([0.3] * 9 + [200], True),
+    ],
+)
+def test_a_model_wins_only_by_a_clear_paired_lead(leads, wins):
+    rival = Scores({}, np.linspace(0.5, 0.9, 10), overlap=3 / 7)
+    model = Scores({}, rival.samples + leads, overlap=3 / 7)
+    assert model.beats(rival, least=0.002, confidence=0.975) == wins
+    assert not rival.beats(model, least=0.002, confidence=0.975)

@@ -7,8 +7,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import scale
 
-from glassnet.networks.baselines import fit_baseline, score
-from glassnet.networks.models import Examples
+from glassnet.networks.baselines import fit_baseline
+from glassnet.networks.models import Examples, predictions_of
+from glassnet.networks.scores import measures
 from glassnet.tables.points import make_points
 
 SEEDS = range(10)
@@ -26,7 +27,12 @@ def point_splits(shape):
 
 def scores(models, tests, task="classification"):
     pairs = zip(models, tests, strict=True)
-    return np.array([score(model, test, task) for model, test in pairs])
+    return np.array(
+        [
+            measures(predictions_of(model, test.inputs, task), test.targets, task)["score"]
+            for model, test in pairs
+        ]
+    )
 
 
 @pytest.mark.parametrize("shape", ["separable", "wedge", "curved"])
@@ -74,12 +80,13 @@ def test_which_network_solves_which_set(recipe, train, name, shape, solved):
     ],
     ids=["diabetes", "friedman", "iris", "moons"],
 )
-def test_the_default_keeps_up_with_scikit_learn(recipe, train, table, classes):
+@pytest.mark.parametrize("name", ["default", "mlp"])
+def test_the_general_recipes_keep_up_with_scikit_learn(recipe, train, table, classes, name):
     inputs, targets = table
     trains, tests = zip(
         *(split(inputs, targets if classes else scale(targets), seed) for seed in range(3)), strict=True
     )
-    models = train(trains, recipe("default"), classes)
+    models = train(trains, recipe(name), classes)
     ours = scores(models, tests, "classification" if classes else "regression")
     linear, mlp = (LogisticRegression, MLPClassifier) if classes else (LinearRegression, MLPRegressor)
     for peer in (linear(), mlp(hidden_layer_sizes=[64], max_iter=1000, random_state=0)):

@@ -1,5 +1,7 @@
 """Each technique has the effect for which it is taught."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -53,14 +55,11 @@ def test_l1_silences_the_columns_that_do_not_matter(recipe, make_examples, train
 def test_the_search_penalizes_noisy_rows_more_than_clean_ones(recipe, make_examples, train):
     splits = [make_examples(rows=200, noise=noise) for noise in (0.05, 4)]
     splits = [Examples(x.inputs, x.targets / x.targets.std()) for x in splits]
-    options = {
-        "task": "regression",
-        "outputs": 1,
-        "seeds": [0, 1],
-        "device": torch.device("cpu"),
-        "watch": iter,
-    }
-    clean, noisy = choose_l2(splits, recipe("default"), **options)
+    network = recipe("mlp")
+    attempts = [partial(Start, network, split, outputs=1, seed=seed) for seed, split in enumerate(splits)]
+    clean, noisy = choose_l2(
+        splits, network, attempts, task="regression", device=torch.device("cpu"), watch=iter
+    )
     assert noisy >= 10 * clean
 
 

@@ -49,7 +49,7 @@ def test_a_baseline_is_scored_on_every_split(folder, monkeypatch):
     )
     study = Study.in_folder("steps", settings, folder)
     run_step(study, "prepare"), run_step(study, "train")
-    assert study.load(TRAINING, Fits).scores["tree"] == pytest.approx([1, 1])
+    assert study.load(TRAINING, Fits).scores["tree"].by_split["score"] == pytest.approx([1, 1])
 
 
 def test_a_kind_of_study_is_configured_and_run(folder, monkeypatch):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import torch
 
+from glassnet import load_predictor
 from glassnet.modular.checkpoints import load_checkpoint
 
 SAVED = Path(__file__).with_name("version_1")
@@ -25,3 +26,19 @@ def test_a_checkpoint_gives_the_same_logits_and_split():
     logits = checkpoint.model(torch.tensor(expected["tokens"]))
     torch.testing.assert_close(logits, torch.tensor(expected["logits"]), rtol=1e-5, atol=1e-4)
     assert checkpoint.is_training.nonzero().flatten().tolist() == expected["training_pairs"]
+
+
+@pytest.mark.filterwarnings("ignore:trust these predictions less")
+@pytest.mark.parametrize("target", ["price", "sold", "size"])
+def test_a_table_model_predicts_and_explains_through_the_command_and_python(target, glassnet):
+    (file,), rows = (SAVED / target).rglob("*.safetensors"), pd.read_csv(SAVED / "rows.csv")
+    expected = pytest.approx(OUTPUTS[target]) if target == "price" else OUTPUTS[target]
+    assert load_predictor(file).predict(rows).tolist() == expected
+    glassnet("predict", str(file), str(SAVED / "rows.csv"), "--out", "out.parquet", "--explain")
+    assert pd.read_parquet("out.parquet")["prediction"].tolist() == expected
+    explanation = load_predictor(file).explain(rows)
+    assert "the training rows' average" in explanation.method
+    if target == "price":
+        assert (explanation.base_values + explanation.values.sum(1)).tolist() == pytest.approx(
+            OUTPUTS[target], 1e-5
+        )

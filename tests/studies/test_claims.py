@@ -108,7 +108,9 @@ def body_fat(importance=(6, 2, 1.5, 1, 0.5, 0.4, 0.3, 0.2), values=RISING, gradi
         names=NAMES,
         ranking=[NAMES[place] for place in np.argsort(importance)[::-1]],
         explained_features=pd.DataFrame({"abdomen": np.arange(9)}),
-        explained=Fake(importance=np.array([importance]), shapley=Fake(values=values), other_methods=methods),
+        explained=Fake(
+            mean_importance=np.array(importance), shapley=Fake(values=values), other_methods=methods
+        ),
     )
 
 

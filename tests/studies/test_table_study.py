@@ -5,7 +5,7 @@ from glassnet.base.errors import GlassnetError
 from glassnet.studies.table.results import Explained
 from glassnet.studies.table.settings import Splits
 
-SPLITS = Splits(test_fraction=0.3, repeats=20, max_total_rows=100_000)
+SPLITS = Splits.model_construct(repeats=20, max_total_rows=100_000)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from glassnet.base import storage
 from glassnet.base.errors import GlassnetError
 from glassnet.tables.encoding import Encoder
-from glassnet.tables.splitting import split_rows
+from glassnet.tables.splitting import RANDOM, split_rows
 from glassnet.tables.table import Table
 
 TRAIN = np.arange(16)
@@ -80,15 +80,15 @@ def test_raw_rows_encode_as_the_table_did(read, flats, options, dtypes):
     expected = encoder.encode(table.features)[::-1]
     assert len(encoder.names) == 9
     for rows in (slice(None), slice(1), slice(0)):
-        np.testing.assert_array_equal(encoder.encode_raw(raw[rows]), expected[rows])
+        np.testing.assert_array_equal(encoder.encode(encoder.parse_frame(raw[rows])), expected[rows])
 
 
 def test_raw_rows_that_cannot_be_read(read, flats):
     encoder = Encoder.fit(read(flats.to_csv(index=False)), TRAIN)
     with pytest.raises(GlassnetError, match='no column "area"'):
-        encoder.encode_raw(flats.drop(columns="area"))
+        encoder.parse_frame(flats.drop(columns="area"))
     with pytest.raises(GlassnetError, match='"big" in row 1'):
-        encoder.encode_raw(flats.assign(area="big"))
+        encoder.parse_frame(flats.assign(area="big"))
 
 
 def test_a_table_and_its_encoder_survive_saving(read, flats, tmp_path):
@@ -104,7 +104,7 @@ def test_a_table_and_its_encoder_survive_saving(read, flats, tmp_path):
 
 def test_a_split_is_a_seeded_partition(read, flats):
     table = read(flats.to_csv(index=False))
-    first, again, other = (split_rows(table, test_fraction=0.3, seed=seed) for seed in (0, 0, 1))
+    first, again, other = (split_rows(table, RANDOM, test_fraction=0.3, seed=seed) for seed in (0, 0, 1))
     assert sorted([*first.train, *first.test]) == list(range(24))
     assert len(first.test) == len(other.test) == 8  # 7.2 rounded up, as in scikit-learn
     assert first.test.tolist() == again.test.tolist() != other.test.tolist()
@@ -113,5 +113,5 @@ def test_a_split_is_a_seeded_partition(read, flats):
 @pytest.mark.parametrize(("fraction", "tested"), [(0.25, [4, 2, 0]), (0.99, [15, 6, 0])])
 def test_classes_keep_their_share_and_a_training_row(read_column, fraction, tested):
     table, _ = read_column("a" * 16 + "b" * 7 + "c", target="c")
-    split = split_rows(table, test_fraction=fraction, seed=0)
+    split = split_rows(table, RANDOM, test_fraction=fraction, seed=0)
     assert np.bincount(table.targets[split.test], minlength=3).tolist() == tested

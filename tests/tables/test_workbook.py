@@ -31,7 +31,9 @@ def test_names_and_categories_are_read_unchanged(read, awkward, tmp_path, suffix
     table = read(path)
     assert table.features.to_dict("list") == dict.fromkeys(TEXTS, TEXTS * 2)
     encoder = Encoder.fit(table, np.arange(24))
-    np.testing.assert_array_equal(encoder.encode_raw(awkward), encoder.encode(table.features))
+    np.testing.assert_array_equal(
+        encoder.encode(encoder.parse_frame(awkward)), encoder.encode(table.features)
+    )
 
 
 def test_text_is_written_as_text(awkward, tmp_path):

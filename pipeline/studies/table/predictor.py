@@ -14,10 +14,8 @@ from ...attribution.results import Attribution
 from ...base import storage
 from ...base.errors import GlassnetError
 from ...networks.models import predictions_of
-from ...tables.cells import Cells
-from ...tables.conventions import Conventions
 from ...tables.encoding import Levels
-from ...tables.names import counted, find_name
+from ...tables.names import counted
 from ...tables.table import output_names, typed_labels
 from .saved import BACKGROUND, Background, SavedModel
 
@@ -91,13 +89,7 @@ class Predictor:
         return f"trust these predictions less: {'; '.join(found)}" if found else ""
 
     def _features(self, rows: Any) -> pd.DataFrame:
-        frame = self._as_frame(rows)
-        given = [str(name) for name in frame.columns]
-        cells = {
-            name: Cells.from_series(frame.iloc[:, find_name(name, given)])
-            for name in self.saved.encoder.names
-        }
-        features = self.saved.encoder.parse(cells.__getitem__, Conventions([]))
+        features = self.saved.encoder.parse_frame(self._as_frame(rows))
         if message := self.unfamiliar(features):
             warnings.warn(message, UnfamiliarRows, stacklevel=3)
         return features
