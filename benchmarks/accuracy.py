@@ -25,7 +25,7 @@ from glassnet.tables.reading import read_table
 from glassnet.tables.splitting import choose_scheme, split_rows
 from glassnet.tables.table import Table
 
-SPLITS = 5
+SPLITS, WIDE = 5, 20
 MODELS = ["glassnet", "Linear", "HistGradientBoosting", "EBM", "CatBoost"]
 
 
@@ -57,8 +57,9 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
 def _peers(table: Table) -> list[Any]:
     categories = [format.name for format in table.formats if format.kind == "category"]
     quiet = {"verbose": 0, "allow_writing_files": False, "cat_features": categories}
-    # On a table that it can separate, EBM would never stop early, and take a quarter of an hour.
-    two_bags = {"outer_bags": 2, "n_jobs": 1, "max_rounds": 3000}
+    two_bags = {"outer_bags": 2, "n_jobs": 1}
+    if len(table.formats) > WIDE:  # with its defaults, EBM takes many minutes on each of these
+        two_bags |= {"interactions": 10, "max_rounds": 3000}
     if table.task == "regression":
         boosting = HistGradientBoostingRegressor(random_state=0)
         return [boosting, ExplainableBoostingRegressor(**two_bags), CatBoostRegressor(**quiet)]

@@ -63,7 +63,8 @@ def attribute_trees(
     base = usual.mean(axis=0)
     if not np.abs(values.sum(axis=1) + base - outputs).max() <= 1e-5 * np.ptp(np.vstack([outputs, usual])):
         return None
-    method = f"Exact Shapley values against the whole background of {len(background):,} rows, by shap's TreeExplainer."
+    against = f"the whole background of {len(background):,} rows"
+    method = f"Exact Shapley values against {against}, by shap's TreeExplainer."
     return Attribution(values, base, np.zeros_like(values), exact=True, method=method)
 
 

@@ -1,6 +1,7 @@
 """Matching names and labels as people type them."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -32,6 +33,12 @@ def option(key: str, value: str) -> str:
     if re.fullmatch(r"-?\w[\w.]*", value, flags=re.ASCII):
         return f"{key}={value}"
     return f"'{key}={json.dumps(value, ensure_ascii=False)}'"
+
+
+def rounded(value: float, *, beside: float) -> str:
+    """Three digits of its distance from `beside`, so that a page which is passed around quotes no amount."""
+    digits = 3 + max(0, round(math.log10(max(abs(value) / (abs(value - beside) or 1), 1))))
+    return format(float(f"{value:.{digits}g}"), ",.15g")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .names import rounded
 from .table import Doubt
 
 MOST_WILD, FEWEST_ROWS, FEWEST_VALUES = 3, 30, 5
@@ -33,10 +34,9 @@ def wild_cells(numbers: np.ndarray, rows: np.ndarray) -> WildCells | None:
             enough = span * (IN_A_LONG_TAIL if has_tail else WORTH_A_LOOK)
             if gap > enough and np.count_nonzero(np.diff(rest)) + 1 >= FEWEST_VALUES:
                 places = np.flatnonzero((numbers < low) | (numbers > high))
-                cells = ", ".join(f"{numbers[place]:.12g} in row {rows[place]}" for place in places)
-                remark = (
-                    f"{cells} lie{'s' * (count == 1)} far from the other values, {low:.12g} to {high:.12g}"
-                )
+                cells = ", ".join(f"{rounded(numbers[x], beside=low)} in row {rows[x]}" for x in places)
+                others = f"{rounded(low, beside=high)} to {rounded(high, beside=low)}"
+                remark = f"about {cells} lie{'s' * (count == 1)} far from the other values, {others}"
                 return WildCells(places, remark, not has_tail and gap > NO_MEASUREMENT * span)
     return None
 

@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..base import storage
 from ..base.files import digest_files
@@ -58,15 +58,16 @@ def log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
 def _signature(saved: SavedModel) -> "ModelSignature":
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+    from mlflow.types.schema import AnyType
 
-    inputs = [ColSpec("double" if x.kind == "number" else "string", x.name) for x in saved.encoder.formats]
+    # MLflow drops the columns that a signature lacks, and an array's are named 0, 1, … So each is listed
+    # by place and by name. Any type passes, as MLflow would refuse integers for floats; the model checks.
+    names: list[Any] = [*range(len(saved.encoder.names)), *saved.encoder.names]
+    inputs = [ColSpec(AnyType(), name, required=False) for name in names]
     labels = typed_labels(saved.classes, saved.label_type).dtype.kind if saved.classes else "f"
     output = ColSpec({"f": "double", "i": "long", "b": "boolean"}.get(labels, "string"), saved.target)
     params = ParamSchema([ParamSpec("probabilities", "boolean", default=False)]) if saved.classes else None
-    signature = ModelSignature(Schema([*inputs]), Schema([output]), params)  # type: ignore[arg-type]
-    # This leaves the checking to the model. MLflow's would refuse arrays, and integers for floats.
-    signature._is_signature_from_type_hint = True
-    return signature
+    return ModelSignature(Schema([*inputs]), Schema([output]), params)  # type: ignore[arg-type]
 
 
 def _write_wheel(path: Path) -> None:

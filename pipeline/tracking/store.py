@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 DATABASE, ARTIFACTS = "mlflow.db", "mlartifacts"
 ANSWER_SECONDS = 4
+ADDRESSES = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
 
 
 def team_uri() -> str | None:
@@ -103,7 +104,7 @@ def _follow_move(database: Path) -> None:
         for experiment, name, old in experiments:
             new = artifact_root() + _folder_of(name)
             if old != new and re.fullmatch(rf"file:.*/{ARTIFACTS}/{_folder_of(name)}", old or ""):
-                for table, column in ("experiments", "artifact_location"), ("runs", "artifact_uri"):
+                for table, column in ADDRESSES.items():
                     connection.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                         f"WHERE experiment_id = :experiment AND instr({column}, :old) = 1",

@@ -117,6 +117,7 @@ def test_rows_and_names_stay_in_the_files_that_are_made_for_them(glassnet, table
     for file in saved, Path("mlflow.db"), *(x for x in sent if x.suffix not in (".xlsx", ".whl")):
         assert b"Secret" not in file.read_bytes(), file
     assert re.findall(r"\w*Secret\w*", re.sub(r'src="[^"]*"', "", Path("out/report.html").read_text())) == []
+    assert "123,000 in row 9" in (page := Path("out/report.html").read_text()) and "123,456" not in page
     rows = pd.read_excel("out/downloads/attributions.xlsx", "Rows", engine="openpyxl")
     np.testing.assert_allclose(
         load_predictor(saved).predict(table)[rows["row in file"] - 2], rows["predicted"], 1e-5

@@ -55,7 +55,7 @@ def calibration(actual: np.ndarray, probabilities: np.ndarray, classes: Sequence
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
     axes.vlines(x, centre - reach, centre + reach, color=BLUE, alpha=0.4)
     axes.plot(x, y, "o", color=BLUE)
-    name = short(classes[1], 24) if len(classes) == 2 else "the predicted class"
+    name = f"class {short(classes[1], 20)}" if len(classes) == 2 else "the predicted class"
     axes.set(xlabel=f"probability given to {name}", ylabel="share of test rows that have it", aspect="equal")
     return figure
 

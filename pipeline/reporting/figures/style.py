@@ -50,7 +50,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
-    "axes.formatter.useoffset": False,
+    "axes.formatter.offset_threshold": 5,  # so that years keep all their digits
     "legend.frameon": False,
     "image.interpolation": "nearest",
     "image.origin": "lower",

@@ -5,6 +5,7 @@ import numpy as np
 from ...base.scaling import Scale
 from ...studies.table.results import TableResults
 from ...tables.encoding import MAX_LEVELS, Levels
+from ...tables.names import rounded
 from ..words import listed
 from .effects import effect_sentence
 
@@ -74,11 +75,13 @@ def level_remarks(results: TableResults) -> dict[str, str]:
             and results.fits.networks
             and (code.means or len(format.categories) > MAX_LEVELS)
         ):
-            own = f"{len(code.labels)} levels have an input of their own (at most {MAX_LEVELS} can)"
+            own = f"{len(code.labels) or 'no'} levels get an input each (the cap is {MAX_LEVELS})"
             if code.means:
                 remarks[format.name] = f" {own}, and {len(code.means.keys):,} enter by their mean target."
             else:
-                remarks[format.name] = f" {own}. The rest count as one, as their mean targets predict little."
+                remarks[format.name] = (
+                    f" {own}. The others count as one, as their mean targets predict little."
+                )
     return remarks
 
 
@@ -91,7 +94,9 @@ def far_values(results: TableResults) -> list[list[str]]:
     by_row: dict[int, list[str]] = {}  # one cell of each, as more would add up to the row itself
     for distance, name, row in sorted(far, reverse=True):
         if distance > FAR:
-            cells = numbers[name].iloc[row], numbers[name].median()
+            value, median = numbers[name].iloc[row], numbers[name].median()
             line = results.table.source_rows[row]
-            by_row.setdefault(line, [str(name), str(line), *(f"{cell:.12g}" for cell in cells)])
+            by_row.setdefault(
+                line, [str(name), str(line), rounded(value, beside=median), rounded(median, beside=value)]
+            )
     return list(by_row.values())[:10]

@@ -216,12 +216,20 @@ def _reading(results: TableResults) -> Iterator[Block]:
         "What was done to each column. Means, deviations and category levels come from the training rows "
         "alone.",
         ["Column", "Read as", "Feature", "What was done"],
-        [[x.name, x.kind, "yes" if x.used else "no", x.note + levels.get(x.name, "")] for x in table.columns],
+        [
+            [
+                x.name,
+                x.kind,
+                "yes" if x.used else "no",
+                x.note + levels.get(x.name, "").replace(" no ", " No ", 1),
+            ]
+            for x in table.columns
+        ],
     )
     if outliers := findings.far_values(results):
         yield DataTable(
             "Values far from the rest of their column. They were kept; check whether they are typing errors.",
-            ["Column", "Row in file", "Value", "Column's median"],
+            ["Column", "Row in file", "Value, rounded", "Column's median"],
             outliers,
         )
 

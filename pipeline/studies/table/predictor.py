@@ -105,6 +105,8 @@ class Predictor:
             frame = pd.DataFrame(rows)
         except (TypeError, ValueError) as error:
             raise GlassnetError(f"the rows do not form a table: {error}") from None
+        if len(frame) == 1 and all(isinstance(cell, list) for cell in frame.iloc[0]):
+            frame = frame.explode(list(frame.columns))  # MLflow takes a dict of lists of text for one row
         names = self.saved.encoder.names
         if list(frame.columns) != list(range(frame.shape[1])) or set(names) <= set(map(str, frame.columns)):
             return frame
