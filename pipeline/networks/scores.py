@@ -20,7 +20,7 @@ def measures(predictions: np.ndarray, targets: np.ndarray, task: Task) -> dict[s
         scale = Scale.of(targets)  # squares in the target's own unit might overflow
         pair = scale.apply(targets), scale.apply(predictions)
         return {
-            "score": metrics.r2_score(*pair) if len(targets) > 1 else 0.0,
+            "score": metrics.r2_score(*pair) if np.ptp(targets) else np.nan,
             "mae": metrics.mean_absolute_error(*pair) * scale.spread,
             "rmse": metrics.root_mean_squared_error(*pair) * scale.spread,
         }

@@ -19,6 +19,7 @@ from .formats import ColumnFormat, ColumnKind
 from .inference import Column
 from .layout import Header, find_rows, read_header
 from .names import find_name, normalized, option
+from .numerals import proven_decimal
 from .settings import Reading
 from .table import ColumnNote, ColumnValues, Identifiers, Table, as_array
 from .target import label_type, read_target
@@ -117,11 +118,21 @@ def _followed_by(text: TextTable, more: TextTable, dropped: list[str]) -> TextTa
     rows = more.columns[0].rows
     blank, unneeded = Cells.from_objects([None] * len(rows), rows), {"", *map(normalized, dropped)}
     columns = [
-        own.joined(blank if normalized(name) in unneeded else more.column(name))
+        own.joined(blank if normalized(name) in unneeded else _with_marks_of(own, more.column(name)))
         for name, own in zip(text.header.names, text.columns, strict=True)
     ]
     left_out = text.left_out | {f"{reason}, in test_file": count for reason, count in more.left_out.items()}
     return replace(text, columns=columns, left_out=left_out)
+
+
+def _with_marks_of(own: Cells, more: Cells) -> Cells:
+    """Two files may have been saved with different decimal marks."""
+    if {proven_decimal(own), proven_decimal(more)} != {"point", "comma"}:
+        return more
+    swapped = more.text.to_pandas().str.translate(str.maketrans(".,", ",."))
+    return replace(
+        more, text=pa.array(swapped.mask(more.stored_as_number, more.text.to_pandas()), pa.string())
+    )
 
 
 def _type_columns(

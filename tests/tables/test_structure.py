@@ -7,6 +7,8 @@ import pytest
 from glassnet.base.errors import GlassnetError
 from glassnet.tables.encoding import Encoder
 from glassnet.tables.leaks import find_leaks
+from glassnet.tables.reading import read_table
+from glassnet.tables.settings import Reading
 from glassnet.tables.splitting import RANDOM, choose_scheme, split_rows
 
 ROWS = 600
@@ -156,3 +158,13 @@ def test_time_is_an_input_only_if_it_helps_to_predict_ahead(frame, read, slope, 
     rows = np.arange(ROWS)
     encoder = Encoder.fit(table, rows).without_false_trend(table, "day", rows, rows // 15)
     assert encoder.encode(table.features)[:, 2].any() == has_trend
+
+
+def test_a_test_file_may_be_saved_in_another_way(frame, tmp_path, defaults):
+    frame[:400].to_csv(tmp_path / "a.csv", index=False)
+    frame[400:].iloc[:, ::-1].rename(columns=str.upper).to_csv(
+        tmp_path / "b.csv", sep=";", decimal=",", index=False
+    )
+    table = read_table(tmp_path / "a.csv", "price", Reading(**defaults), test_file=tmp_path / "b.csv")
+    assert table.rows_from_test_file == 200
+    pd.testing.assert_frame_equal(table.features.assign(price=table.targets), frame)

@@ -5,7 +5,7 @@ import numpy as np
 from ...base.scaling import Scale
 from ...studies.table.results import TableResults
 from ...tables.encoding import MAX_LEVELS, Levels
-from ...tables.names import rounded
+from ...tables.names import counted, rounded
 from ..words import listed
 from .effects import effect_sentence
 
@@ -53,7 +53,7 @@ def reading_finding(results: TableResults) -> str:
     unused = [f"{x.name} ({x.kind})" for x in table.columns if not x.used and x.name != table.target_name]
     target_first = sorted(table.columns, key=lambda column: column.name != table.target_name)
     doubts = [f"{column.name}: {doubt}." for column in target_first for doubt in column.doubts]
-    text = f"It used {len(table.targets):,} rows and {len(results.names):,} features."
+    text = f"It used {len(table.targets):,} rows and {counted(len(results.names), 'feature')}."
     text += f" Rows left out: {listed(left_out)}." if left_out else ""
     text += f" Columns left out: {listed(unused, most=8)}." if unused else ""
     for name, remark in [*level_remarks(results).items()][:MOST_DOUBTS]:

@@ -41,7 +41,7 @@ def score_finding(results: TableResults) -> str:
     own, linear, boosting = (scores[model].by_split[key] for model in ("model", *BASELINES))
     text = f"Predicting {results.table.target_name}, the {noun}'s test {name} is "
     if np.isnan(own[0]):
-        text += f"undefined, as the test rows hold one class only ({more})."
+        text += f"undefined, as the test rows all have the same target ({more})."
     else:
         text += (
             f"{own[0]:.3f} ({more}). The linear model's is {linear[0]:.3f}, and boosting's {boosting[0]:.3f}."
@@ -86,7 +86,9 @@ def split_finding(results: TableResults) -> str:
     if results.scheme.method == "group" and results.scheme.column not in [None, *results.names]:
         text += " It is no feature."
     if results.fits.networks and not all(getattr(code, "has_trend", True) for code in results.encoder.codes):
-        text += f" The trend of {results.scheme.column} did not help to predict ahead, and is not used."
+        text += (
+            f" The trend of {results.scheme.column} did not help to predict ahead, so only its cycles count."
+        )
     if results.scheme.method != "random":
         text += f" On a random split, the {name} would be {results.fits.on_random_split[key]:.3f}."
     if results.scheme.method in ("group", "time"):

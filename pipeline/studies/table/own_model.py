@@ -62,8 +62,7 @@ class OwnModel:
     def inputs(self, table: Table, rows: np.ndarray) -> Any:
         """With the columns in the table's order."""
         if self.frame is None:
-            cells = table.features.iloc[rows]
-            return cells.astype(dict.fromkeys(cells.select_dtypes("category"), object))
+            return table.features.iloc[rows]
         names = [*map(str, self.frame.columns)]
         places = [find_name(format.name, names) for format in table.formats]
         return self.frame.iloc[:, places].take(table.source_rows[rows] - 1)

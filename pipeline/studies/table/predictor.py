@@ -86,6 +86,8 @@ class Predictor:
                     else "a value far outside the training range"
                 )
                 found.append(f'{counted(count, "row")} with {unknown} in "{name}"')
+        if count := int(features.isna().all(axis=1).sum()):
+            found.append(f"{counted(count, 'row')} with every feature missing")
         return f"trust these predictions less: {'; '.join(found)}" if found else ""
 
     def _features(self, rows: Any) -> pd.DataFrame:
