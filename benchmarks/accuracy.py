@@ -47,7 +47,13 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
     yield "US wages", _faraway("uswages"), "wage", True
     yield "Digits", _scikit("digits", "digit"), "digit", False
     yield "Wine", _scikit("wine", "class"), "class", False
-    yield "Galton's families", _faraway("families"), "childHeight", False
+    families = _faraway("families")
+    yield (
+        "Galton's families",
+        families.assign(family="no. " + families["family"].astype(str)),
+        "childHeight",
+        False,
+    )
     yield "High school", _faraway("hsb", "id"), "write", False
     yield "Junior school", _faraway("jsp"), "math", False
     yield "Meat spectra", _faraway("meatspec"), "fat", False
