@@ -41,7 +41,8 @@ def compose(
     given: dict[str, Any] = {}
     for layer in layers:
         given |= keys.resolve(layer)
-    choices = tuple((group, str(given[group])) for group in keys.choices if group in given)
+    chosen = KINDS[kind].choices | given
+    choices = tuple((group, str(chosen[group])) for group in keys.choices if group in chosen)
     groups = copy.deepcopy(_hydra_groups(conf or conf_folder(), choices))
     values = {name: groups[name] for name in KINDS[kind].settings.model_fields if name in groups}
     # Merged as plain values, outside OmegaConf, so that a column named ${oc.env:HOME} stays that.

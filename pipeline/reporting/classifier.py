@@ -23,6 +23,8 @@ def present(study: Study) -> Report:
     units = (
         f"{listed(network.layers)} hidden {network.activation} units" if network.layers else "no hidden units"
     )
+    is_plain = not network.has_ramps and network.members == 1
+    units += "" if is_plain else f" in each of {network.members} members" + ", on ramps" * network.has_ramps
     report = Report(
         title=f"The {shape} set, by a {engine} of {units}",
         findings=[
@@ -30,8 +32,8 @@ def present(study: Study) -> Report:
             "right, "
             f"and a {engine} of {units} gets {fit.network.accuracy:.1%}."
         ],
-        sections=[Section("", [*_figures(sample, fit, network.layers, Gallery(study.figures))])],
-        claims=[*classifier_claims(shape, network, sample, fit)],
+        sections=[Section("", [*_figures(sample, fit, network.layers * is_plain, Gallery(study.figures))])],
+        claims=[*classifier_claims(shape, network, sample, fit)] if is_plain else [],
         changes=changes_of(study.settings),
     )
     metrics = {"score": fit.network.accuracy, "baseline_score": fit.baseline.accuracy}

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Self
 
@@ -42,6 +42,7 @@ class Kind:
     experiment: str  # in MLflow
     section: str | None = None  # of params.yaml
     outcome: Outcome | None = None
+    choices: dict[str, str] = field(default_factory=dict)  # files in conf/, in place of a group's default
 
     @property
     def modules(self) -> dict[str, str]:
@@ -123,6 +124,7 @@ KINDS = {
         "2-D classifiers",
         "classifiers",
         Outcome("score", "test accuracy", ".3f", max),
+        {"network": "mlp"},  # whose units can be drawn as lines
     ),
 }
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from .table import ColumnValues, Table
 
-SUBJECT = (
-    "(subject|subj|patient|participant|person|individual|respondent|volunteer|donor|user|customer|client|"
-    "member|student|pupil|child|employee|athlete|player|speaker|driver|household|family|animal|mouse|rat)"
-)
+SUBJECT = "subject|subj|patient|participant|person|individual|respondent|volunteer|donor|user|customer|client"
+# Alone, these may name a count or a kind.
+WITH_A_NUMBER = "member|student|pupil|child|employee|player|speaker|driver|household|family|animal|mouse|rat"
 SUBJECT_NAME = re.compile(
-    rf"(?i)^([ps]?id|{SUBJECT})$|(^|[\W_]){SUBJECT}[\W_]*(id|no|nr|num|number|code|name|#)\.?$"
+    rf"(?i)^([ps]?id|{SUBJECT})$"
+    rf"|(^|[\W_])({SUBJECT}|{WITH_A_NUMBER})[\W_]*(id|no|nr|num|number|code|name|#)\.?$"
 )
 # Columns are often derived from these, as a season is from a week.
 CALENDAR_NAME = re.compile(r"(?i)(^|[\W_])(age|year|month|week|day|hour|minute|time|yr|hr|doy)s?($|[\W_])")

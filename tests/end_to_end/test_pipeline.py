@@ -145,6 +145,7 @@ def test_queued_experiments_reach_the_same_store(workspace):
         (run,) = (run for run in runs if run.data.params.get("points.shape") == shape)
         assert len(client.list_artifacts(run.info.run_id, "figures")) == 2
     assert workspace.run("git status --porcelain") == ""
+    assert "body-fat.xlsx" not in workspace.run("git log --all --name-only --format=")
 
 
 def test_the_ui_shows_the_results_after_a_move_and_without_the_store(workspace, browser, tmp_path):

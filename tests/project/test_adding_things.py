@@ -67,3 +67,10 @@ def test_a_kind_of_study_is_configured_and_run(folder, monkeypatch):
     (settings,) = read_params(Path("params.yaml")).resolve().values()
     compute(study := Study.in_folder("first", settings, folder))
     assert study.load(PREPARED, Seconds).taken == {"pips": 6}
+
+
+@pytest.mark.parametrize(("changes", "figures"), [({}, 2), ({"network": "default"}, 1)])
+def test_a_classifier_is_drawn_inside_only_if_its_units_are_lines(folder, changes, figures):
+    compute(study := Study.in_folder("wedge", compose("classifier", {"epochs": 3}, changes), folder))
+    run_step(study, "present")
+    assert len([*study.figures.iterdir()]) == figures

@@ -71,6 +71,7 @@ def test_test_subjects_are_unseen(frame, split, columns, options):
         {"city": [f"c{x}" for x in SUBJECT], "state": [f"s{x % 4}" for x in SUBJECT]},
         {"hour": SUBJECT, "night": SUBJECT < 6, "rush": SUBJECT % 9 == 0},
         {"customers": SUBJECT},
+        {"household": SUBJECT % 7},
         {"born": np.random.default_rng(0).permutation(DAYS)},
     ],
     ids=lambda x: ",".join(x),
