@@ -45,6 +45,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
     yield "Pima", _faraway("pima"), "test", True
     yield "Ozone", _faraway("ozone"), "O3", True
     yield "US wages", _faraway("uswages"), "wage", True
+    yield "New Hampshire", _faraway("newhamp", "Obama", "Clinton"), "pObama", True
     yield "Digits", _scikit("digits", "digit"), "digit", False
     yield "Wine", _scikit("wine", "class"), "class", False
     families = _faraway("families")
@@ -57,7 +58,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
     yield "High school", _faraway("hsb", "id"), "write", False
     yield "Junior school", _faraway("jsp"), "math", False
     yield "Meat spectra", _faraway("meatspec"), "fat", False
-    yield "New Hampshire", _faraway("newhamp", "Obama", "Clinton"), "pObama", False
+    yield "Iris", _scikit("iris", "species"), "species", False
 
 
 def _peers(table: Table) -> list[Any]:

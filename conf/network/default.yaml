@@ -7,6 +7,7 @@ init: torch  # torch (as nn.Linear), uniform (±1), xavier or he
 batch_norm: false  # normalize each hidden layer before its activation
 ramps: 32  # the most ramps between an input's quantiles, which the first layer sees beside its value; 0 is off
 members: 4  # networks whose outputs are averaged; under early stopping, each holds out other rows
+blend: true  # on small tables, mix in least squares as far as the held-out rows call for it
 floor: true  # a target that is never negative gets no negative predictions
 
 dropout: 0.0  # chance that a hidden unit is silenced, per row and step

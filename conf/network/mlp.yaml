@@ -4,6 +4,7 @@ defaults: [default, _self_]
 hidden: [64]
 ramps: 0
 members: 1
+blend: false
 floor: false
 l1: 0.0
 l2_search: [0.1, 0.3, 1, 3, 10, 30, 100, 300]

@@ -46,6 +46,7 @@ class Network(Settings):
     batch_norm: bool
     ramps: Annotated[int, Field(ge=0, le=256)]
     members: Annotated[int, Field(ge=1, le=32)]
+    blend: bool
     floor: bool
 
     dropout: Annotated[float, Field(ge=0, lt=1)]
@@ -87,6 +88,11 @@ class Network(Settings):
     def has_ramps(self) -> bool:
         """Without hidden layers, the model is to be linear."""
         return bool(self.ramps and self.layers)
+
+    @property
+    def blends(self) -> bool:
+        fits = self.has_ramps and len(self.layers) == 1 and self.activation == "relu"
+        return self.blend and self.early_stopping and fits
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:

@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 from ..base.errors import GlassnetError
 from ..base.scaling import Scale
 from ..base.settings import Task
+from .blending import blended
 from .l2_search import WatchSearch, choose_l2, fold_count
 from .loop import EarlyStopping, LossLog, OnCurves, TrainingLoop
 from .models import Examples, Layer, TrainedNetwork, Weights, output_count
@@ -99,8 +100,10 @@ def _train_together(
         trained = [train_scalar(starts[x](), curve) for x, curve in zip(winners, curves, strict=True)]
     networks = []
     for place, (scale, basis, floor) in enumerate(zip(scales, bases, floors, strict=True)):
-        layers = _mean_of(trained[place * members :][:members])
-        weights = Weights(layers, network.activation, basis.knots if basis else [])
+        own = trained[place * members :][:members]
+        weights = Weights(_mean_of(own), network.activation, basis.knots if basis else [])
+        if task == "regression" and network.blends:
+            weights = blended(weights, own, stack.starts[:: network.restarts][place * members :][:members])
         networks.append(TrainedNetwork(weights, scale, curves[place * members].points, floor))
     return networks
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+from sklearn.linear_model import LinearRegression
 
 from glassnet.networks.models import Examples, Layer, TrainedNetwork, Weights
 from glassnet.networks.ramps import RampBasis
@@ -112,3 +113,18 @@ def test_a_small_clean_linear_table_is_not_shrunk(recipe, train, make_examples, 
         make_examples(noise=0, seed=1),
     )
     assert np.square(model.predict(new.inputs) - new.targets).mean() < 0.03 * new.targets.var()
+
+
+def test_few_noisy_linear_rows_are_blended_with_least_squares(recipe, train, make_examples):
+    splits, new = (
+        [make_examples(rows=120, columns=12, noise=1, seed=x) for x in range(4)],
+        make_examples(rows=500, columns=12, noise=0, seed=9),
+    )
+
+    def error(models):
+        return np.mean([np.square(model.predict(new.inputs) - new.targets) for model in models])
+
+    alone, blended = (error(train(splits, recipe("default", blend=x))) for x in (False, True))
+    assert blended < min(
+        0.9 * alone, 1.5 * error(LinearRegression().fit(x.inputs, x.targets) for x in splits)
+    )
