@@ -228,8 +228,9 @@ sys.exit(bool({"shap", "numba"} & set(sys.modules)))
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("method", ["exact", "sampled"])
-@pytest.mark.parametrize("end", [(), (nn.LayerNorm(3),)])
-def test_a_model_on_cuda_gives_the_same_values(method, end, network, tables):
+@pytest.mark.parametrize("normalized", [False, True])
+def test_a_model_on_cuda_gives_the_same_values(method, normalized, network, tables):
+    end = [nn.LayerNorm(3)] * normalized
     model, (rows, background) = network(6, 8, 3, end=end), tables(3, 700, 6)
     on_cpu = attribute(model, rows, background, method="exact")
     on_cuda = attribute(model.cuda(), rows, background, method=method)
