@@ -6,14 +6,14 @@ vars:
 stages:
   configure:
     cmd: python -m stages.configure
-    deps: [params.yaml, conf, pipeline, stages]
+    deps: [params.yaml, conf, pipeline, stages, data/raw]  # a test_file or a file of answers lies there
     outs: [data/settings: {cache: false}]  # so that the run cache never skips the removal of leftovers
 
   # The chapter
 
   body_fat:
     cmd: python -m stages.body_fat
-    params: [data/settings/studies.json: [code.body_fat]]
+    deps: [pipeline, stages/body_fat.py]
     outs: [data/raw/body-fat.xlsx: {cache: false, persist: true}]  # the user's once it exists
 
   prepare_table:
@@ -21,7 +21,7 @@ stages:
     do:
       cmd: python -m stages.step ${key} prepare
       params: ["data/settings/${key}.json": [code.prepare, file, target, reading, splits, seed]]
-      deps: ["${item.file}", data/raw]  # a test_file lies there
+      deps: ["${item.file}"]
       outs: ["data/results/${key}/prepared"]
   train_table:
     foreach: ${tables}

@@ -5,17 +5,24 @@
 preset: default  # default, classroom, thesis or small: see conf/preset/
 device: auto  # auto, cpu or cuda
 
-# Transformers that learn (a + b) mod p: one for each seed.
+# Transformers that learn (a + b) mod p, or another operation: one for each seed.
 modular:
   seeds: [0, 1, 2]
+  operation: null
   modulus: null
   train_fraction: null
   epochs: null
   learning_rate: null
   weight_decay: null
 
-# More transformers, each with a name and one seed, such as  wide: {d_mlp: 1024, seed: 3}
-transformers: {}
+# More models, each with a name and one seed, such as  quotient: {operation: divide, seed: 3}
+transformers:
+  s5:  # Chughtai's MLP, on a group that does not commute
+    operation: S5
+    architecture: mlp
+    train_fraction: 0.5
+    learning_rate: 0.01
+    epochs: 4000
 
 # Tables to learn and explain. Yours needs a name, a file and a target.
 tables:

@@ -6,10 +6,11 @@ defaults:
   - splits: default
   - network: default
   - attribution: default
-  # Modular addition
+  # Operations and groups
   - task: default
   - model: default
   - training: default
+  - given: default
   - analysis: default
   - hybrids: default
   - _self_

@@ -1,4 +1,5 @@
-key_share: 0.01  # a key frequency holds more than this share of W_L's energy
-embedding_share: 0.001  # the same, for the frequencies of the hand-coded embedding and attention
-random_draws: 10  # the random-frequency control is the mean over this many draws
+key_share: 0.01  # in a one-layer transformer, a key frequency holds more than this share of W_L's energy
+key_similarity: 0.005  # otherwise, a key representation's character has a larger cosine with the logits
+embedding_share: 0.001  # of the embedding's energy, for a place in the hand-coded embedding and attention
+random_draws: 10  # the control with other representations is the mean over this many draws
 control_seed: 0  # of every random control

@@ -1,4 +1,4 @@
-"""Train a transformer from Python, with no files and no MLflow."""
+"""Train a model of an operation from Python, with no files and no MLflow."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +10,9 @@ from ..base.settings import Device
 from ..base.workspace import SHIPPED
 from ..configuration.compose import compose
 from ..modular.checkpoints import Checkpoint
-from ..modular.settings import Nonlinearity, Recipe
+from ..modular.network import Network
+from ..modular.settings import Architecture, Nonlinearity, Recipe
 from ..modular.training import Trainer
-from ..modular.transformer import Transformer
 from ..tracking.monitor import progress_bar, show_losses
 
 
@@ -25,8 +25,8 @@ class TrainedTransformer:
     checkpoint: Checkpoint = field(repr=False)
 
     @property
-    def model(self) -> Transformer:
-        """On the CPU. Its state dict is in TransformerLens's layout."""
+    def model(self) -> Network:
+        """On the CPU. Its state dict is in TransformerLens's layout, or an MLP's in Chughtai's."""
         return self.checkpoint.model
 
     def save(self, path: str | Path) -> None:
@@ -41,13 +41,17 @@ def train_modular(
     seed: int | None = None,
     *,
     preset: str | None = None,
-    operation: str | None = None,
+    operation: str | Path | None = None,
+    architecture: Architecture | None = None,
     d_model: int | None = None,
     heads: int | None = None,
     d_head: int | None = None,
     d_mlp: int | None = None,
     layers: int | None = None,
+    layer_norm: bool | None = None,
     activation: Nonlinearity | None = None,
+    attention_rate: float | None = None,
+    equals_token: bool | None = None,
     learning_rate: float | None = None,
     weight_decay: float | None = None,
     betas: tuple[float, float] | None = None,
@@ -59,10 +63,13 @@ def train_modular(
     device: Device | None = None,
     **by_full_name: Any,
 ) -> TrainedTransformer:
-    """Train a transformer on (a + b) mod `modulus`, until it has settled or reached `epochs`.
+    """Train a model on an operation, until it has settled or reached `epochs`.
 
-    A setting that is left at None keeps its value from the preset, or else from conf/: modulus 113,
-    30% of the pairs, at most 40,000 epochs, and seed 0.
+    `operation` is add, subtract, multiply, divide or a polynomial in a and b, each modulo `modulus`; a
+    group such as C113, D59, A5 or S5; or a CSV file of answers.
+
+    A setting that is left at None keeps its value from the preset, or else from conf/: a transformer that
+    adds modulo 113, 30% of the pairs, at most 40,000 epochs, and seed 0.
 
     >>> result = train_modular(modulus=23, train_fraction=0.5, epochs=200, d_mlp=64)
     >>> result.history["epoch"].tolist()
@@ -70,6 +77,7 @@ def train_modular(
     >>> result.model.state_dict()["embed.W_E"].shape
     torch.Size([24, 128])
     """
+    operation = operation and str(operation)
     given = {name: value for name, value in locals().items() if name != "by_full_name"}
     recipe = Recipe.of(compose("modular", given, by_full_name, conf=SHIPPED / "conf", schema=Recipe))
     trainer = Trainer(recipe)

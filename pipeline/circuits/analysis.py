@@ -1,57 +1,89 @@
-"""Decide whether a model has a Fourier circuit, and gather the evidence if it does."""
+"""Decide whether a model computes with a few representations, and gather the evidence if it does."""
 
+import numpy as np
 import torch
 
 from ..base.errors import GlassnetError
 from ..modular.checkpoints import Checkpoint
-from ..modular.history import GROKKED_ACCURACY
-from .ablations import ablate, mean_by_answer
+from .ablations import Components, ablate
 from .anatomy import describe
 from .causal import check_causes
+from .fourier import above
 from .pairs import Pairs
-from .results import Circuit, Dissection, Score, Verdict
+from .results import Anatomy, Circuit, Dissection, GroupFacts, Similarity, Subject
+from .routes import measure_route
 from .settings import Analysis
+from .verdicts import FITS, MOSTLY, verdict_without_circuit
 
-# Below this share of the logits' variance, the key frequencies are not what the model mainly computes.
-CIRCUIT_VARIANCE = 0.5
+# Below this share of the logits' variance, the key representations are not what the model mainly computes.
+# Characters hold less than waves do: from 34% in published models that they alone answer rightly.
+CIRCUIT_VARIANCE = {"waves": 0.5, "characters": 0.25}
 LARGEST = 1e12  # sums of the squares of larger numbers overflow float32
 
 
 def dissect(checkpoint: Checkpoint, settings: Analysis) -> Dissection:
-    model, pairs = checkpoint.model, Pairs(checkpoint)
-    if model.shape.layers > 1:
-        raise GlassnetError(f"the model has {model.shape.layers} layers, and glassnet analyses one")
-    _check_in_range(pairs)
-    generator = torch.Generator().manual_seed(settings.control_seed)
+    pairs, generator = Pairs.of(checkpoint), torch.Generator().manual_seed(settings.control_seed)
+    _check_in_range(pairs.sample)
     original, anatomy = pairs.score(pairs.logits), describe(pairs, generator)
-    # The embedding also carries harmonics that never reach the logits, so it would name too many.
-    key = pairs.fourier.strong_frequencies(model.W_L.T, min_share=settings.key_share)
-    by_answer = mean_by_answer(pairs, pairs.logits)
-    verdict = _verdict(pairs, original, key, pairs.fourier.keep(by_answer, [0, *key]))
-    circuit = None
-    if verdict == "circuit":
-        own = pairs.fourier.strong_frequencies(model.embed.W_E[:-1], min_share=settings.embedding_share)
-        circuit = Circuit(
-            key_frequencies=key,
-            embedding_frequencies=sorted({*own, *key}),
-            ablations=ablate(pairs, by_answer, key, settings.random_draws, generator),
-            causal=check_causes(pairs, by_answer, key, torch.from_numpy(anatomy.neuron_shares), generator),
-        )
-    return Dissection(
-        pairs.p,
-        checkpoint.operation,
-        checkpoint.layout,
-        model.shape.activation,
-        checkpoint.tried,
-        verdict,
-        original,
-        anatomy,
-        circuit,
+    knows_operation = "operation" not in checkpoint.unrecorded
+    held_out = original.accuracy if original.test_accuracy is None else original.test_accuracy
+    # A low restricted loss is no evidence: it averages over pairs of one answer, which lets a model that has
+    # memorized some of them answer them all.
+    is_able = pairs.has_group and held_out > (MOSTLY if knows_operation else FITS)
+    circuit = _circuit(pairs, anatomy, settings, generator) if is_able else None
+    verdict = (
+        "circuit"
+        if circuit
+        else verdict_without_circuit(pairs, original, anatomy, knows_operation=knows_operation)
+    )
+    return Dissection(_subject(checkpoint), _group_facts(pairs), verdict, original, anatomy, circuit)
+
+
+def _circuit(
+    pairs: Pairs, anatomy: Anatomy, settings: Analysis, generator: torch.Generator
+) -> Circuit | None:
+    group, shape, components = pairs.structure.group, pairs.model.shape, Components(pairs)
+    similarities = components.similarities
+    # The thesis's rule, for its kind of model. The embedding would name too many, as it also holds harmonics.
+    by_weights = group.is_cyclic and (shape.architecture, shape.layers) == ("transformer", 1)
+    key = (
+        above(anatomy.shares["W_L"], settings.key_share)
+        if by_weights
+        else above(similarities, settings.key_similarity)
+    )
+    explained = components.variance_explained(key)
+    if not key or explained <= CIRCUIT_VARIANCE["waves" if group.is_cyclic else "characters"]:
+        return None
+    if len(key) == len(similarities) and not _prefers_some(pairs, similarities):
+        return None
+    embeddings = [
+        anatomy.shares[name] for name, (side, _) in pairs.model.element_weights().items() if side != "answer"
+    ]
+    return Circuit(
+        key=key,
+        in_embedding=sorted({*key, *above(np.max(embeddings, axis=0), settings.embedding_share)}),
+        representations=[
+            Similarity(x.name, x.dimension, value)
+            for x, value in zip(group.representations[1:], similarities.tolist(), strict=True)
+        ],
+        variance_explained=explained,
+        ablations=ablate(components, key, settings.random_draws, generator),
+        causal=check_causes(components, key, torch.from_numpy(anatomy.neuron_shares), generator),
+        route=measure_route(pairs, generator) if group.is_cyclic else None,
     )
 
 
+def _prefers_some(pairs: Pairs, similarities: np.ndarray) -> bool:
+    """A small group has so few representations that a circuit may touch them all.
+
+    A lookup table does too, but with similarities in proportion to the square roots of their sizes.
+    """
+    sizes = np.array([x.dimension * x.columns for x in pairs.structure.group.representations[1:]])
+    return bool((similarities @ sizes**0.5) ** 2 < 0.75 * (similarities**2).sum() * sizes.sum())
+
+
 def _check_in_range(pairs: Pairs) -> None:
-    numbers = (pairs.logits, *pairs.model.parameters())
+    numbers = (pairs.logits(slice(None)), *pairs.model.parameters())
     if not all(each.min() > -LARGEST and each.max() < LARGEST for each in numbers):  # also false for NaN
         raise GlassnetError(
             f"the model's weights or logits overflow, or pass {LARGEST:g}, so its training diverged; "
@@ -59,18 +91,22 @@ def _check_in_range(pairs: Pairs) -> None:
         )
 
 
-def _verdict(pairs: Pairs, original: Score, key: list[int], restricted_logits: torch.Tensor) -> Verdict:
-    # A low restricted loss is no evidence: it averages over pairs of one answer, which lets a model that has
-    # memorized some of them answer them all.
-    chance = pairs.labels.bincount().max().item() / len(pairs)
-    if original.accuracy < chance + 4 * (chance / len(pairs)) ** 0.5:  # four standard errors of guessing
-        return "untrained"
-    held_out = original.accuracy if original.test_accuracy is None else original.test_accuracy
-    if held_out <= GROKKED_ACCURACY:
-        return "memorizing"
-    explained = pairs.variance_explained(lambda rows: restricted_logits[pairs.labels[rows]])
-    return (
-        "circuit"
-        if 0 < len(key) < len(pairs.fourier.frequencies) and explained > CIRCUIT_VARIANCE
-        else "no sparse circuit"
+def _subject(checkpoint: Checkpoint) -> Subject:
+    return Subject(
+        checkpoint.operation,
+        checkpoint.model.shape,
+        checkpoint.layout,
+        checkpoint.unrecorded,
+        checkpoint.tried,
     )
+
+
+def _group_facts(pairs: Pairs) -> GroupFacts | None:
+    structure, group = pairs.structure, pairs.structure.group
+    if not pairs.has_group:
+        return None
+    in_order = [
+        side for side, tokens in structure.tokens.items() if np.array_equal(tokens, np.arange(pairs.p))
+    ]
+    names = [x.name for x in group.representations[1:]]
+    return GroupFacts(group.name, len(group), group.is_cyclic, group.commutes, list(in_order), names)

@@ -1,36 +1,49 @@
-"""The periodic structure of attention, the embedding and the neurons, each beside a random control."""
+"""How attention, the weights and the neurons lie in the representations, each beside a random control.
 
+Elements stand in the group's order here, so multiplication shows its waves in the discrete logarithms.
+"""
+
+import numpy as np
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ..modular.operations import all_pairs, waves
+from ..modular.transformer import Transformer
 from .fourier import Fourier
-from .pairs import NEURONS, PATTERN, Pairs
+from .pairs import Pairs
 from .results import Anatomy, HeadFit, Spectrum
 
 SHOWN_NEURONS = 4
 MAIN_ENERGY = 0.95
 
 
+def in_group_order(pairs: Pairs) -> dict[str, Float[Tensor, "element n"]]:
+    """The weights that have a row for each element: an embedding first, and the map to the logits last."""
+    return {
+        name: x[pairs.structure.tokens[side]] for name, (side, x) in pairs.model.element_weights().items()
+    }
+
+
 def describe(pairs: Pairs, generator: torch.Generator) -> Anatomy:
-    p, W_E, W_L = pairs.p, pairs.model.embed.W_E[:-1], pairs.model.W_L.T
-    fourier, grid = pairs.fourier, torch.from_numpy(all_pairs(p))
-    attention = pairs.read(PATTERN, grid)[:, :, -1, 0].T.unflatten(1, (p, p))
-    neurons = pairs.read(NEURONS, grid)[:, -1].T.unflatten(1, (p, p))
+    model, group, weights = pairs.model, pairs.structure.group, in_group_order(pairs)
+    p, fourier, (W_E, *_, W_L) = len(group), Fourier(group), weights.values()
+    a, b, _ = map(torch.from_numpy, pairs.structure.tokens.values())
+    grid, attention = torch.cartesian_prod(a, b, torch.tensor([pairs.p])), torch.empty(0, p, p)
+    if isinstance(model, Transformer) and model.shape.attention_rate > 0:
+        attention = pairs.read(f"{model.last}.attn.hook_pattern", grid)[:, :, -1, 0].T.unflatten(1, (p, p))
+    neurons = pairs.read(model.places.neurons, grid)[:, -1].T.unflatten(1, (p, p))
     shares = torch.cat([variance_shares(fourier, some) for some in neurons.split(32)], dim=1)
     best = shares.amax(0)
     # The median among the neurons that vary, so that the picture is not chosen for its looks.
     typical = int(best.where(best > 0, torch.nan).nanmedian(0).indices)
     return Anatomy(
         attention=attention.numpy(),
-        head_fits=[fit_head(pattern) for pattern in attention],
+        head_fits=[fit_head(pattern) for pattern in attention if group.is_cyclic],
         first_neurons=neurons[:SHOWN_NEURONS].clone().numpy(),
         embedding=spectrum(W_E),
         random_matrix=spectrum(torch.randn(W_E.shape, generator=generator) * W_E.std()),
         embedding_waves=fourier.transform(W_E).float().numpy(),
-        embedding_shares=fourier.energy_shares(W_E).numpy(),
-        W_L_shares=fourier.energy_shares(W_L).numpy(),
+        shares={name: fourier.energy_shares(x).numpy() for name, x in weights.items()},
         W_L=spectrum(W_L - W_L.mean(0)),
         neuron_shares=shares.numpy(),
         typical_neuron=typical,
@@ -47,12 +60,12 @@ def spectrum(matrix: Float[Tensor, "p n"]) -> Spectrum:
 
 def variance_shares(
     fourier: Fourier, grids: Float[Tensor, "neuron p p"]
-) -> Float[Tensor, "frequency neuron"]:
-    """The share of each neuron's variance at one frequency: its waves in a, in b, and their products."""
+) -> Float[Tensor, "representation neuron"]:
+    """Each neuron's variance in one representation: its entries in a, in b, and their products."""
     centred = grids - grids.mean((1, 2), keepdim=True)
-    energy = fourier.transform_2d(centred).square().permute(1, 2, 0)  # (wave in a, wave in b, neuron)
-    linear = fourier.sum_by_frequency(energy[:, 0] + energy[0, :])
-    products = fourier.sum_by_frequency(fourier.sum_by_frequency(energy).transpose(0, 1)).diagonal().T
+    energy = fourier.transform_2d(centred).square().permute(1, 2, 0)  # (row in a, row in b, neuron)
+    linear = fourier.sum_by_owner(energy[:, 0] + energy[0, :])
+    products = fourier.sum_by_owner(fourier.sum_by_owner(energy).transpose(0, 1)).diagonal().T
     return ((linear + products) / energy.sum((0, 1))).nan_to_num(0, 0)
 
 
@@ -61,7 +74,9 @@ def fit_head(to_a: Float[Tensor, "p p"]) -> HeadFit:
     p, offset = len(to_a), to_a.double() - 0.5
     # Over the whole grid, the terms wave(a) − wave(b) are orthogonal, so each is fitted alone.
     by_token = offset.sum(1) - offset.sum(0)
-    terms = torch.from_numpy(waves(range(1, p // 2 + 1), p))  # (cos and sin, p, frequency)
+    k = np.arange(1, p // 2 + 1)
+    angles = np.outer(np.arange(p), k) * (2 * np.pi / p)
+    terms = torch.from_numpy(np.stack([np.cos(angles), np.sin(angles) * (2 * k != p)]))
     overlaps, sizes = by_token @ terms, 2 * p * terms.square().sum(1)
     coefficients = (overlaps / sizes).nan_to_num()
     gain, best = (coefficients * overlaps).sum(0).max(0)

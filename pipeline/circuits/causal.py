@@ -1,4 +1,7 @@
-"""Interventions: activation patching, a logit lens, and Shapley values of frequencies and heads."""
+"""Interventions: activation patching, a logit lens, and Shapley values of representations and heads.
+
+Heads and neurons are those of the last layer.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -7,38 +10,37 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from ..attribution.games import Game, solve
-from ..modular.loss import margins
-from .ablations import ByAnswer, restricted_score
-from .pairs import ATTENTION_OUT, BEFORE_MLP, HEADS, NEURONS, Logits, Pairs
+from ..modular.transformer import Transformer
+from .ablations import Components
+from .pairs import Pairs, Rows
 from .results import CausalChecks, Patch
 
-# Exact values need every coalition: a small table for frequencies, a pass over all pairs for heads.
-MAX_FREQUENCY_PLAYERS = 12
+# Exact values need every coalition: a small table for representations, a pass over the pairs for heads.
+MAX_REPRESENTATION_PLAYERS = 12
 MAX_HEAD_PLAYERS = 8
 
 
 def check_causes(
-    pairs: Pairs,
-    by_answer: ByAnswer,
+    components: Components,
     key: Sequence[int],
-    neuron_shares: Float[Tensor, "frequency neuron"],
+    neuron_shares: Float[Tensor, "representation neuron"],
     generator: torch.Generator,
 ) -> CausalChecks:
-    heads = pairs.model.shape.heads
-    donors = torch.randperm(len(pairs), generator=generator)
+    pairs, model = components.pairs.sample, components.pairs.model
+    donors, names = torch.randperm(len(pairs), generator=generator), pairs.structure.group.representations
     best, index = neuron_shares.max(0)
-    groups = {f"neurons of frequency {k}": (index == k - 1) & (best > 0) for k in key}
+    groups = {f"neurons of {names[k].name}": (index == k - 1) & (best > 0) for k in key}
     groups["other neurons"] = ~torch.stack(list(groups.values())).any(0)
-    targets = {f"head {head}": (HEADS, (torch.arange(heads) == head)[:, None]) for head in range(heads)}
-    targets |= {name: (NEURONS, members) for name, members in groups.items() if members.any()}
-    return CausalChecks(
-        patches=patch(pairs, donors, targets),
-        before_mlp=pairs.score(pairs.model.unembed(pairs.read(BEFORE_MLP, pairs.tokens))[:, -1]),
-        frequency_values=frequency_values(pairs, by_answer, key)
-        if len(key) <= MAX_FREQUENCY_PLAYERS
-        else None,
-        head_values=head_values(pairs) if heads <= MAX_HEAD_PLAYERS else None,
-    )
+    targets, before_mlp, heads = {}, None, None
+    if isinstance(model, Transformer):
+        outputs, each = f"{model.last}.attn.hook_z", torch.eye(model.shape.heads, dtype=torch.bool)
+        targets = {f"head {head}": (outputs, mask[:, None]) for head, mask in enumerate(each)}
+        stream = pairs.read(f"{model.last}.hook_resid_mid", pairs.tokens)
+        before_mlp = pairs.score(lambda rows: model.unembed(model.ln_final(stream[rows]))[:, -1])
+        heads = head_values(pairs, outputs) if len(each) <= MAX_HEAD_PLAYERS else None
+    targets |= {name: (model.places.neurons, members) for name, members in groups.items() if members.any()}
+    values = representation_values(components, key) if len(key) <= MAX_REPRESENTATION_PLAYERS else None
+    return CausalChecks(patch(pairs, donors, targets), before_mlp, values, heads)
 
 
 def patch(
@@ -53,13 +55,12 @@ def patch(
         outputs = [own_logits, donor_logits]
         for name, mask in targets.values():
             known = {name: torch.where(mask, donor[name], own[name])}
-            known |= (
-                {ATTENTION_OUT: own[ATTENTION_OUT]} if name == NEURONS else {}
-            )  # saves computing it again
+            if name == pairs.model.places.neurons:  # saves computing these again
+                known |= {x: own[x] for x in own if x.endswith("hook_attn_out")}
             outputs.append(_logits_given(pairs, rows, known))
         both = torch.stack([pairs.labels[donors[rows]], pairs.labels[rows]], dim=1)
         leanings = [logits.gather(1, both).diff()[:, 0] for logits in outputs]
-        right = [margins(logits, pairs.labels[rows]) > 0 for logits in outputs]
+        right = [logits.argmax(1) == pairs.labels[rows] for logits in outputs]
         return torch.stack([torch.stack(leanings, 1), torch.stack(right, 1)], 1).double()
 
     (own, donor, *leanings), (_, _, *accuracies) = pairs.gather(measure).mean(0).tolist()
@@ -69,32 +70,32 @@ def patch(
     ]
 
 
-def frequency_values(pairs: Pairs, by_answer: ByAnswer, key: Sequence[int]) -> dict[int, float]:
-    """Each key frequency's share of the fall in restricted loss."""
+def representation_values(components: Components, key: Sequence[int]) -> dict[int, float]:
+    """Each key representation's share of the fall in restricted loss."""
 
     def value(present: Collection[int]) -> float:
-        return -restricted_score(pairs, by_answer, list(present)).loss
+        return -components.restricted(list(present)).loss
 
     return solve(Game.from_function(key, value))
 
 
-def head_values(pairs: Pairs) -> dict[int, float]:
+def head_values(pairs: Pairs, name: str) -> dict[int, float]:
     """Each head's share of the accuracy. An absent head gives its mean output."""
-    outputs = pairs.read(HEADS, pairs.tokens)
+    outputs = pairs.read(name, pairs.tokens)
     mean = outputs.mean((0, 1))
 
     def value(present: Collection[int]) -> float:
         mask = torch.tensor([[head in present] for head in range(len(mean))])
 
         def is_right(rows: slice) -> Tensor:
-            logits = _logits_given(pairs, rows, {HEADS: outputs[rows].where(mask, mean)})
-            return margins(logits, pairs.labels[rows]) > 0
+            logits = _logits_given(pairs, rows, {name: outputs[rows].where(mask, mean)})
+            return logits.argmax(1) == pairs.labels[rows]
 
         return pairs.gather(is_right).double().mean().item()
 
     return solve(Game.from_function(range(len(mean)), value))
 
 
-def _logits_given(pairs: Pairs, rows: slice, activations: dict[str, Tensor]) -> Logits:
+def _logits_given(pairs: Pairs, rows: Rows, activations: dict[str, Tensor]) -> Tensor:
     replace = {name: lambda _, value=value: value for name, value in activations.items()}
     return pairs.model.run_with_cache(pairs.tokens[rows], replace=replace)[0]

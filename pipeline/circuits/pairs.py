@@ -1,24 +1,27 @@
 """A model on every valid pair, and how any set of logits on those pairs is scored."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from ..modular.checkpoints import Checkpoint
-from ..modular.loss import cross_entropy, margins
-from .fourier import Fourier
+from ..modular.folding import quickest_form
+from ..modular.loss import losses_and_margins
+from ..modular.network import Network
 from .results import Score
+from .structure import Structure, find_structure, plain_numbers
 
 BATCH = 1024  # pairs whose activations stay in cache
-# The activations that the analysis reads and replaces.
-SCORES, PATTERN, HEADS = (f"blocks.0.attn.hook_{name}" for name in ("attn_scores", "pattern", "z"))
-ATTENTION_OUT, BEFORE_MLP = "blocks.0.hook_attn_out", "blocks.0.hook_resid_mid"
-NEURONS, MLP_OUT = "blocks.0.mlp.hook_post", "blocks.0.hook_mlp_out"
+# Up to this many pairs, logits are kept. Past it they would take gigabytes, and controls use a sample.
+SAMPLE = 256**2
 
-Logits = Float[Tensor, "pair p"]
+Rows = slice | Int[Tensor, " row"]
+Logits = Callable[[Rows], Float[Tensor, "row p"]]
 
 
 def batches(count: int) -> Iterator[slice]:
@@ -37,64 +40,95 @@ def gather(count: int, compute: Callable[[slice], Tensor]) -> Tensor:
     return result
 
 
+@dataclass(frozen=True)
 class Pairs:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self.model, self.p, self.is_training = (
-            checkpoint.model,
-            checkpoint.model.modulus,
-            checkpoint.is_training,
-        )
-        self.tokens, self.labels = map(torch.from_numpy, (checkpoint.table.tokens, checkpoint.table.labels))
-        self.fourier = Fourier(checkpoint.table.basis)
+    model: Network
+    tokens: Int[Tensor, "pair 3"]
+    labels: Int[Tensor, " pair"]
+    is_training: Bool[Tensor, " pair"] | None
+    structure: Structure
+    has_group: bool  # if not, `structure` is that of plain numbers
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> Self:
+        operation = checkpoint.operation
+        tokens, labels = map(torch.from_numpy, (operation.tokens, operation.labels))
+        found = find_structure(operation.answers)
+        structure = found or plain_numbers(operation.order)
+        return cls(checkpoint.model, tokens, labels, checkpoint.is_training, structure, found is not None)
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def p(self) -> int:
+        return self.model.modulus
+
+    @cached_property
+    def sample(self) -> Self:
+        if len(self) <= SAMPLE:
+            return self
+        rows = torch.randperm(len(self), generator=torch.Generator().manual_seed(0))[:SAMPLE]
+        is_training = None if self.is_training is None else self.is_training[rows]
+        return replace(self, tokens=self.tokens[rows], labels=self.labels[rows], is_training=is_training)
 
     def gather(self, compute: Callable[[slice], Tensor]) -> Tensor:
         return gather(len(self), compute)
 
     def read(self, name: str, tokens: Int[Tensor, "pair 3"]) -> Tensor:
-        return gather(len(tokens), lambda rows: self.model.run_with_cache(tokens[rows])[1][name])
+        unneeded = {self.model.places.logits: lambda cache: cache[self.model.places.readout]}
+        return gather(
+            len(tokens), lambda rows: self.model.run_with_cache(tokens[rows], replace=unneeded)[1][name]
+        )
+
+    def under(self, function: Callable[[Tensor], Tensor]) -> Logits:
+        """The logits that a function of the tokens gives."""
+
+        def compute(rows: Rows) -> Tensor:
+            return function(self.tokens[rows])
+
+        return self.gather(compute).__getitem__ if len(self) <= SAMPLE else compute
 
     @cached_property
+    @torch.no_grad()
     def logits(self) -> Logits:
-        return self.gather(lambda rows: self.model(self.tokens[rows]))
+        return self.under(quickest_form(self.model))
 
     def score(self, logits: Logits) -> Score:
-        losses = self.gather(lambda rows: cross_entropy(logits[rows].double(), self.labels[rows]))
-        return self.summarize(losses, self.gather(lambda rows: margins(logits[rows], self.labels[rows])))
+        return self._summarize(self.gather(lambda rows: losses_and_margins(logits(rows), self.labels[rows])))
 
     def score_by_answer(self, logits: Float[Tensor, "answer p"]) -> Score:
         """Score logits that depend on the right answer alone."""
-        answers = torch.arange(self.p)
-        return self.summarize(
-            cross_entropy(logits, answers)[self.labels], margins(logits, answers)[self.labels]
-        )
+        return self._summarize(losses_and_margins(logits, torch.arange(self.p))[self.labels])
 
-    def summarize(self, losses: Float[Tensor, " pair"], leads: Float[Tensor, " pair"]) -> Score:
+    def _summarize(self, measured: Float[Tensor, "pair 2"]) -> Score:
         def on_side(values: Tensor, training: bool) -> float | None:
             return None if self.is_training is None else values[self.is_training == training].mean().item()
 
-        right = (leads > 0).double()
+        losses, margins = measured.T
+        right = (margins > 0).double()
         return Score(
             loss=losses.mean().item(),
             accuracy=right.mean().item(),
-            smallest_margin=leads.min().item(),
+            smallest_margin=margins.min().item(),
             train_loss=on_side(losses, True),
             test_loss=on_side(losses, False),
             train_accuracy=on_side(right, True),
             test_accuracy=on_side(right, False),
         )
 
-    def energy(self, logits: Callable[[slice], Logits]) -> float:
+    def energy(self, logits: Logits) -> float:
         """The summed squares, once each pair's mean logit is removed: the softmax does not see that mean."""
         return self.gather(lambda rows: _centred(logits(rows)).square().sum(1).double()).sum().item()
 
-    def variance_explained(self, logits: Callable[[slice], Logits]) -> float:
+    @cached_property
+    def own_energy(self) -> float:
+        return self.energy(self.logits)
+
+    def variance_explained(self, logits: Logits) -> float:
         """The share of the model's own logit variance that `logits` accounts for."""
-        missed = self.energy(lambda rows: self.logits[rows] - logits(rows))
-        return 1 - missed / self.energy(lambda rows: self.logits[rows])
+        return 1 - self.energy(lambda rows: self.logits(rows) - logits(rows)) / self.own_energy
 
 
-def _centred(logits: Logits) -> Logits:
+def _centred(logits: Tensor) -> Tensor:
     return logits - logits.mean(1, keepdim=True)

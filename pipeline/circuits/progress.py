@@ -3,15 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..modular.checkpoints import Checkpoint
-from ..modular.folding import logits_in_batches
 from ..modular.history import History
-from ..modular.loss import cross_entropy
-from .ablations import excluded_logits, mean_by_answer, restricted_score
-from .fourier import gini
+from .ablations import Components
+from .anatomy import in_group_order
+from .fourier import Fourier, gini
 from .pairs import Pairs
 from .results import Phases, Progress
 
@@ -19,32 +19,26 @@ SETTLED_NORM = 0.05
 
 
 def measure_progress(snapshots: Iterable[Checkpoint], history: History, key: Sequence[int]) -> Progress:
-    """`key` holds the final model's frequencies; without any, the two losses are left out."""
+    """`key` holds the final model's representations; without any, the two losses are left out."""
     measures: dict[str, list[float]] = defaultdict(list)
-    shares = []
+    shares, pairs = [], None
     for snapshot in snapshots:
-        model, pairs = snapshot.model, Pairs(snapshot)
+        pairs = replace(pairs, model=snapshot.model) if pairs else Pairs.of(snapshot)
+        fourier, (embedding, *_, W_L) = Fourier(pairs.structure.group), in_group_order(pairs).values()
         measures["epoch"].append(snapshot.epoch or 0)
-        for name, matrix in ("gini_W_E", model.embed.W_E[:-1]), ("gini_W_L", model.W_L.T):
-            measures[name].append(gini(pairs.fourier.transform(matrix).norm(dim=1)))
-        shares.append(pairs.fourier.energy_shares(model.W_L.T).numpy())
+        for name, matrix in ("gini_W_E", embedding), ("gini_W_L", W_L):
+            measures[name].append(gini(fourier.transform(matrix).norm(dim=1)))
+        shares.append(fourier.energy_shares(W_L).numpy())
         if key:
-            for name, loss in _losses(pairs, key).items():
-                measures[name].append(loss)
+            components = Components(pairs)
+            measures["restricted_loss"].append(components.restricted(key).loss)
+            measures["excluded_loss"].append(components.excluded(key).train_loss or 0)
     phases = (
-        find_phases(measures["epoch"], measures["excluded_loss"], history, model.modulus) if key else None
+        find_phases(measures["epoch"], measures["excluded_loss"], history, snapshot.model.modulus)
+        if key
+        else None
     )
     return Progress(dict(measures), np.stack(shares), phases)
-
-
-def _losses(pairs: Pairs, key: Sequence[int]) -> dict[str, float]:
-    logits = logits_in_batches(pairs.model, pairs.tokens)
-    by_answer = mean_by_answer(pairs, logits)
-    excluded = excluded_logits(pairs, logits, by_answer, key)[pairs.is_training]
-    return {
-        "restricted_loss": restricted_score(pairs, by_answer, key).loss,
-        "excluded_loss": cross_entropy(excluded, pairs.labels[pairs.is_training]).mean().item(),
-    }
 
 
 def find_phases(

@@ -1,14 +1,45 @@
-"""What the analysis finds. `frequency` axes run over k = 1 … ⌊p/2⌋, and `wave` axes over the basis."""
+"""What the analysis finds.
+
+Representations are numbered from 1, without the trivial one, and those of a cyclic group by their frequency.
+`row` axes run over the basis that their entries make.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
+from ..modular.operations import Operation
+from ..modular.settings import Shape
 from .settings import PARTS, Part
 
-Verdict = Literal["circuit", "untrained", "memorizing", "no sparse circuit"]
+Verdict = Literal[
+    "circuit", "no sparse circuit", "no group", "memorizing", "partly right", "untrained", "unknown operation"
+]
+# Zhong's boundaries between the clock and the pizza.
+SYMMETRIC, IRRELEVANT = 0.98, 0.6
+
+
+@dataclass(frozen=True)
+class Subject:
+    """As in its checkpoint."""
+
+    operation: Operation
+    shape: Shape
+    layout: str
+    unrecorded: list[str]
+    tried: dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class GroupFacts:
+    name: str
+    order: int
+    is_cyclic: bool
+    commutes: bool
+    in_order: list[str]  # those of "a", "b" and "answer" whose tokens are the group's own numbers
+    representations: list[str]  # their names
 
 
 @dataclass(frozen=True)
@@ -45,28 +76,29 @@ class HeadFit:
 class Anatomy:
     """Descriptions that hold for any model, with or without a circuit."""
 
-    attention: Float[np.ndarray, "head p p"]
-    head_fits: list[HeadFit]
+    attention: Float[np.ndarray, "head p p"]  # of the last layer; no heads if there is none to learn
+    head_fits: list[HeadFit]  # for cyclic groups
     first_neurons: Float[np.ndarray, "neuron p p"]
     embedding: Spectrum
     random_matrix: Spectrum
-    embedding_waves: Float[np.ndarray, "wave d_model"]
-    embedding_shares: Float[np.ndarray, " frequency"]
-    W_L_shares: Float[np.ndarray, " frequency"]
+    embedding_waves: Float[np.ndarray, "row d_model"]
+    shares: dict[str, Float[np.ndarray, " representation"]]  # of each weight matrix's energy
     W_L: Spectrum
-    neuron_shares: Float[np.ndarray, "frequency neuron"]  # of each neuron's variance; zero if it has none
+    neuron_shares: Float[
+        np.ndarray, "representation neuron"
+    ]  # of each neuron's variance; zero if it has none
     typical_neuron: int
-    neuron_transform: Float[np.ndarray, "wave wave"]
-    noise_transform: Float[np.ndarray, "wave wave"]
+    neuron_transform: Float[np.ndarray, "row row"]
+    noise_transform: Float[np.ndarray, "row row"]
 
 
 @dataclass(frozen=True)
 class Ablations:
     restricted: Score
     excluded: Score
-    random_frequencies: Score  # the mean over the draws
-    key_products: Score  # only the key components of the logits' 2-D transform
-    loss_without: Float[np.ndarray, " frequency"]
+    others: Score | None  # the mean over draws of other representations, if there are any
+    key_products: Score | None  # only the key components of the logits' 2-D transform, for cyclic groups
+    loss_without: Float[np.ndarray, " representation"]
 
 
 @dataclass(frozen=True)
@@ -81,34 +113,66 @@ class Patch:
 @dataclass(frozen=True)
 class CausalChecks:
     patches: list[Patch]
-    before_mlp: Score
-    frequency_values: dict[int, float] | None  # Shapley values, in nats of loss; None if too many to solve
+    before_mlp: Score | None  # for transformers
+    representation_values: (
+        dict[int, float] | None
+    )  # Shapley values, in nats of loss; None if too many to solve
     head_values: dict[int, float] | None  # Shapley values, in accuracy
 
 
 @dataclass(frozen=True)
+class Similarity:
+    name: str
+    dimension: int
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Route:
+    gradient_symmetricity: float
+    distance_irrelevance: float
+
+    @property
+    def algorithm(self) -> Literal["clock", "pizza", "mixed"]:
+        is_symmetric, is_irrelevant = (
+            self.gradient_symmetricity > SYMMETRIC,
+            self.distance_irrelevance > IRRELEVANT,
+        )
+        return "mixed" if is_symmetric == is_irrelevant else "pizza" if is_symmetric else "clock"
+
+
+@dataclass(frozen=True)
 class Circuit:
-    key_frequencies: list[int]
-    embedding_frequencies: list[int]
+    key: list[int]
+    in_embedding: list[int]  # the key ones, and any others that the embedding holds
+    representations: list[Similarity]  # all but the trivial one
+    variance_explained: float  # of the logits, by the key ones
     ablations: Ablations
     causal: CausalChecks
+    route: Route | None  # for cyclic groups
+
+    @property
+    def key_representations(self) -> list[Similarity]:
+        return sorted((self.representations[k - 1] for k in self.key), key=lambda x: -x.similarity)
 
 
 @dataclass(frozen=True)
 class Dissection:
-    modulus: int
-    operation: str
-    layout: str
-    activation: str
-    tried_activations: dict[str, float]  # with their losses, if the file does not record its own
+    subject: Subject
+    group: GroupFacts | None
     verdict: Verdict
     original: Score
     anatomy: Anatomy
     circuit: Circuit | None
 
     @property
-    def key_frequencies(self) -> list[int]:
-        return self.circuit.key_frequencies if self.circuit else []
+    def key(self) -> list[int]:
+        return self.circuit.key if self.circuit else []
+
+    @property
+    def has_waves(self) -> bool:
+        """A model of no group is described in the waves of its numbers."""
+        return self.group is None or self.group.is_cyclic
 
 
 @dataclass(frozen=True)
@@ -123,7 +187,7 @@ class Phases:
 @dataclass(frozen=True)
 class Progress:
     measures: dict[str, list[float]]  # `epoch`, and each measure at those epochs
-    W_L_shares: Float[np.ndarray, "snapshot frequency"]
+    W_L_shares: Float[np.ndarray, "snapshot representation"]
     phases: Phases | None
 
 
@@ -135,7 +199,7 @@ class Hybrid:
     variance_explained: float
     learned_numbers: int
     fitted_numbers: int
-    wrong_frequencies: Score
+    wrong: Score  # with the entries of other representations
     wrong_variance_explained: float
 
     @property
@@ -144,12 +208,23 @@ class Hybrid:
 
 
 @dataclass(frozen=True)
+class Program:
+    """The fully hand-coded model. Elements are the group's own numbers, and 0 is its identity."""
+
+    amplitudes: dict[int, float]  # α of each key representation
+    apart_amplitude: float | None
+    matrices: dict[int, Float[np.ndarray, "generator d d"]]
+    steps: Int[np.ndarray, "generator element"]  # each element times each generator
+    elements: dict[str, Int[np.ndarray, " token"]]  # for "a", "b" and "answer"
+
+
+@dataclass(frozen=True)
 class HybridComparison:
-    """Empty when the model has no circuit to hand-code, or an operation other than addition."""
+    """Empty when the model has no circuit to hand-code."""
 
     original_numbers: int
     hybrids: list[Hybrid]
-    amplitudes: dict[int, float]  # α_k of the fully hand-coded model
+    program: Program | None
 
     def named(self, name: str) -> Hybrid | None:
         return next((hybrid for hybrid in self.hybrids if hybrid.name == name), None)

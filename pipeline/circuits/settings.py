@@ -1,18 +1,30 @@
-"""The thresholds of the analysis, and which hybrids to build."""
+"""What a user says of a checkpoint, the thresholds of the analysis, and which hybrids to build."""
 
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
 from ..base.settings import Seed, Settings
+from ..modular.settings import Nonlinearity, Rate
 
 Part = Literal["embedding", "attention", "mlp", "unembedding"]
 PARTS: tuple[Part, ...] = get_args(Part)
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
+class Given(Settings):
+    """None leaves it to the file, and else to what fits best."""
+
+    operation: str | None = None
+    activation: Nonlinearity | None = None
+    attention_rate: Rate | None = None
+    layer_norm: bool | None = None
+    equals_token: bool | None = None
+
+
 class Analysis(Settings):
     key_share: Share
+    key_similarity: Share
     embedding_share: Share
     random_draws: Annotated[int, Field(ge=1, le=1000)]
     control_seed: Seed

@@ -10,7 +10,7 @@ EXAMPLES = {
         "glassnet explain air.csv --target CO --missing=-200 --drop Date --out air 'hidden=[32,32]'",
     ],
     "predict": ["glassnet predict air/downloads/model.safetensors new.csv --out predicted.xlsx --explain"],
-    "inspect": ["glassnet inspect adder.pt", "glassnet inspect model.safetensors --out found key_share=0.05"],
+    "inspect": ["glassnet inspect adder.pt", "glassnet inspect model.safetensors --out found operation=S5"],
     "sweep": [
         "glassnet sweep modular preset=classroom weight_decay=1,2 'seed=range(3)'",
         "glassnet sweep body_fat 'hidden=[2],[8],[8,8]' learning_rate=0.01,0.1",
@@ -53,9 +53,9 @@ def parse(words: list[str]) -> tuple[str, dict[str, Any]]:
     predict.add_argument(
         "overrides", metavar="key=value", nargs="*", default=[], help="how the table is read, such as sheet=2"
     )
-    inspect = add("inspect", "reverse-engineer and hybridize a modular-addition transformer")
+    inspect = add("inspect", "find what a trained network computes, and replace it with its formula")
     inspect.add_argument(
-        "file", metavar="CHECKPOINT", help="in glassnet's, TransformerLens's or Nanda's layout"
+        "file", metavar="CHECKPOINT", help="in glassnet's, TransformerLens's, Nanda's or Chughtai's layout"
     )
     for command, kind in (explain, "table"), (inspect, "checkpoint"):
         command.set_defaults(kind=kind)

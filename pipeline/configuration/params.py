@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from ..base.errors import GlassnetError, suggestion
-from ..base.files import digest, read_json, write_json
+from ..base.files import digest, digest_files, read_json, write_json
 from ..base.fingerprint import fingerprint, syntax_digest
 from ..base.settings import Seed
 from ..reporting.record import RECORD
@@ -110,15 +110,19 @@ def write_settings(studies: dict[str, dict[str, Any]], stages: Path) -> None:
     """With the fingerprints of the code, which the stages track like any other setting."""
     runner, code = syntax_digest(stages / "step.py"), {}
     for name, settings in studies.items():
-        test_file = settings.get("splits", {}).get("test_file")
-        if test_file and not Path(os.path.relpath(test_file)).is_relative_to(RAW):
-            raise GlassnetError(f"study {name}: move {test_file} into {RAW}/, where DVC sees it change")
+        test_file, task = settings.get("splits", {}).get("test_file"), settings.get("task", {})
+        for file in filter(None, [test_file, task.get("checksum") and task["operation"]]):
+            if not Path(os.path.relpath(file)).is_relative_to(RAW):
+                raise GlassnetError(f"study {name}: move {file} into {RAW}/, where DVC sees it change")
         if (kind := settings["kind"]) not in code:
-            code[kind] = {step: digest([own, runner]) for step, own in KINDS[kind].fingerprints().items()}
-        write_json(SETTINGS / f"{name}.json", settings | {"code": code[kind]})
-    shared = {
-        stage: fingerprint(stages / f"{stage}.py") for stage in ("body_fat", "flats", "report", "track")
-    }
+            code[kind] = {step: digest([x, runner]) for step, x in KINDS[kind].fingerprints().items()}
+        own = dict(code[kind])
+        if (
+            test_file and Path(test_file).is_file()
+        ):  # a stage cannot name a dependency that only some studies have
+            own["prepare"] = digest([own["prepare"], digest_files([Path(test_file)])])
+        write_json(SETTINGS / f"{name}.json", settings | {"code": own})
+    shared = {stage: fingerprint(stages / f"{stage}.py") for stage in ("flats", "report", "track")}
     write_json(LISTING, {"studies": list(studies), "code": shared})
 
 

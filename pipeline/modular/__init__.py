@@ -1,1 +1,1 @@
-"""Modular addition: the task, the transformer, its training and its checkpoints."""
+"""Operations on pairs of elements: their tables, the models that learn them, training and checkpoints."""

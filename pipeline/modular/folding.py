@@ -1,10 +1,11 @@
-"""The transformer folded into small tables, which is the form that trains.
+"""A model folded into small tables, which is the form that trains.
 
 The query is always `=`, so a token's score and value depend only on the token and its position. Everything up
 to the ReLU is then linear in the attention weights: for each pair, a constant plus 2·heads rows of a table.
+The MLP is the case of one head whose attention is constant.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -13,8 +14,12 @@ from jaxtyping import Float, Int
 from torch import Tensor
 from torch.nn import functional
 
+from .mlp import Perceptron
+from .network import Network
 from .tiles import pad_columns
 from .transformer import Transformer
+
+Product = Callable[[Tensor, Tensor], Tensor]
 
 
 class Tables(NamedTuple):
@@ -29,8 +34,19 @@ class Tables(NamedTuple):
     W_L: Float[Tensor, "padded_neuron padded_p"]
 
 
-def fold(model: Transformer, product: Callable[[Tensor, Tensor], Tensor] = torch.matmul) -> Tables:
-    """For a model that `can_fold`. `product` does the three large multiplications."""
+def fold(model: Network, product: Product = torch.matmul) -> Tables:
+    """For a model that `can_fold`. `product` does the large multiplications."""
+    if isinstance(model, Transformer):
+        return _fold_transformer(model, product)
+    assert isinstance(model, Perceptron)
+    W_L = pad_columns(pad_columns(model.W_U.T).T)
+    rows = product(torch.stack([model.W_x, model.W_y]), pad_columns(model.W).unflatten(0, (2, -1)))
+    # Equal scores give a, b and `=` a third each.
+    values = functional.pad(3 * rows.flatten(0, 1), (0, W_L.shape[1]))
+    return Tables(values.new_zeros(len(values), 1), values[None], values.new_zeros(values.shape[1]), W_L)
+
+
+def _fold_transformer(model: Transformer, product: Product) -> Tables:
     p, shape, attn, mlp = model.modulus, model.shape, model.attn, model.mlp
     numbers, equals_token = model.embed.W_E.split([p, 1])
     positions, equals_position = model.pos_embed.W_pos.split([2, 1])
@@ -61,16 +77,23 @@ def folded_logits(tables: Tables, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor
     return torch.addmm(direct, neurons.relu(), tables.W_L)[:, :p]
 
 
-def can_fold(model: Transformer) -> bool:
-    biases = (x for name, x in model.named_parameters() if ".b_" in name)
-    return (model.shape.layers, model.shape.activation) == (1, "relu") and not any(x.any() for x in biases)
+def can_fold(model: Network) -> bool:
+    shape, biases = model.shape, (x for name, x in model.named_parameters() if ".b_" in name)
+    is_plain = shape.layers == shape.attention_rate == 1 and shape.equals_token and not shape.layer_norm
+    fits = shape.activation == "relu" and (shape.architecture == "mlp" or is_plain)
+    return fits and not any(x.any() for x in biases)
 
 
-def quickest_form(model: Transformer) -> Callable[[Tensor], Tensor]:
+def quickest_form(model: Network) -> Callable[[Tensor], Tensor]:
     """A function that gives what `model` gives as it now stands. Folded, it costs about a third."""
     return partial(folded_logits, fold(model)) if can_fold(model) else model
 
 
 @torch.no_grad()
-def logits_in_batches(model: Transformer, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:
-    return torch.cat([*map(quickest_form(model), tokens.split(16_384 if tokens.is_cuda else 1024))])
+def logits_by_batch(model: Network, tokens: Int[Tensor, "pair 3"]) -> Iterator[Float[Tensor, "batch p"]]:
+    yield from map(quickest_form(model), tokens.split(batch_size(tokens)))
+
+
+def batch_size(tokens: Tensor) -> int:
+    """On the CPU, as many pairs as have activations that stay in cache."""
+    return 16_384 if tokens.is_cuda else 1024

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from .settings import Training
 
 GROKKED_ACCURACY = 0.99
-ADDS = 0.5  # the share of pairs that must be right, for a loss to say anything about a model's activation
 
 SNAPSHOTS = "snapshots"  # their folder
 MAX_SNAPSHOTS = 96

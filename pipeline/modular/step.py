@@ -12,8 +12,8 @@ from ..base.compiled import load_from_cache, use_torchs_thread_count
 from . import kernels
 from .folding import Tables, can_fold, fold, quickest_form
 from .loss import cross_entropy
+from .network import Network
 from .tiles import TiledProduct
-from .transformer import Transformer
 
 # Pairs are visited in strips of this many values of b, whose table rows then stay in cache.
 STRIP = 12
@@ -24,9 +24,7 @@ Gradients = Callable[[], tuple[Tensor, ...]]
 class TorchGradients:
     """By autograd, for any shape and any device."""
 
-    def __init__(
-        self, model: Transformer, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]
-    ) -> None:
+    def __init__(self, model: Network, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> None:
         self.model, self.tokens, self.labels = model, tokens, labels
         self.weights = list(model.weights().values())
 
@@ -42,9 +40,7 @@ class KernelGradients:
     takes the pairs from bands i and i + r: so lanes never share a table row, and sums keep a fixed order.
     """
 
-    def __init__(
-        self, model: Transformer, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]
-    ) -> None:
+    def __init__(self, model: Network, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> None:
         self.model, self.weights = model, list(model.weights().values())
         p, (a, b, _) = model.modulus, tokens.numpy().T
         lanes = max(1, min(use_torchs_thread_count(), math.isqrt(len(a) // kernels.BLOCK)))
@@ -62,7 +58,7 @@ class KernelGradients:
             torch.empty(lanes, *constant.shape),
             torch.empty(lanes, *W_L.T.shape),
         )
-        widths = [(model.shape.heads, 2), constant.shape, constant.shape]
+        widths = [(len(values), 2), constant.shape, constant.shape]
         scratch = [torch.zeros(lanes, kernels.BLOCK, *width) for width in widths]
         self.buffers = [buffer.numpy() for buffer in (*self.sums, *scratch)]
         load_from_cache(kernels.run_cells, self.rows, self.rounds[0], *self._inputs(tables), *self.buffers)
@@ -79,11 +75,10 @@ class KernelGradients:
         for cells in self.rounds:
             kernels.run_cells(self.rows, cells, *inputs, *self.buffers)
         gradients = self.sums._replace(constant=self.sums.constant.sum(0), W_L=self.sums.W_L.sum(0).T)
-        return torch.autograd.grad(tables, self.weights, gradients)
+        learned = [(table, x) for table, x in zip(tables, gradients, strict=True) if table.requires_grad]
+        return torch.autograd.grad([table for table, _ in learned], self.weights, [x for _, x in learned])
 
 
-def gradients_for(
-    model: Transformer, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]
-) -> Gradients:
+def gradients_for(model: Network, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> Gradients:
     """A function that gives the current gradient of each of `model.weights()`."""
     return (KernelGradients if tokens.is_cpu and can_fold(model) else TorchGradients)(model, tokens, labels)

@@ -9,13 +9,13 @@ import torch
 
 from ..base.devices import pick_device
 from ..base.errors import GlassnetError
+from .architectures import build
 from .checkpoints import Checkpoint
-from .folding import logits_in_batches
+from .folding import batch_size, logits_by_batch
 from .history import History
-from .loss import cross_entropy, margins
+from .loss import losses_and_margins
 from .settings import Recipe
 from .step import gradients_for
-from .transformer import Transformer
 
 # A dead neuron's weights and moments decay toward denormal numbers, which many processors handle very slowly.
 SMALLEST_WEIGHT, SMALLEST_MOMENT = 1e-12, 1e-30
@@ -34,11 +34,11 @@ class Trainer:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.history, self.epoch = recipe, History(), 0
         device = pick_device(recipe.device)
-        self.model = Transformer(recipe.task.modulus, recipe.model).initialize(recipe.seed).to(device)
-        table, training = recipe.task.table, recipe.training
+        self.model = build(recipe.task.modulus, recipe.model).initialize(recipe.seed).to(device)
+        self.operation, training = recipe.task.table, recipe.training
         self.tokens, self.labels, self.is_training = (
             torch.from_numpy(x).to(device)
-            for x in (table.tokens, table.labels, recipe.task.training_mask(recipe.seed))
+            for x in (self.operation.tokens, self.operation.labels, recipe.task.training_mask(recipe.seed))
         )
         self.gradients = gradients_for(
             self.model, self.tokens[self.is_training], self.labels[self.is_training]
@@ -79,8 +79,9 @@ class Trainer:
         self.optimizer.step()
 
     def evaluate(self) -> History:
-        logits, labels = logits_in_batches(self.model, self.tokens), self.labels
-        losses, right = cross_entropy(logits, labels).double(), (margins(logits, labels) > 0).double()
+        logits, labels = logits_by_batch(self.model, self.tokens), self.labels.split(batch_size(self.tokens))
+        losses, margins = torch.cat([*map(losses_and_margins, logits, labels)]).T
+        right = (margins > 0).double()
         if not math.isfinite(losses.sum()):
             raise GlassnetError(
                 f"training diverged by epoch {self.epoch}; lower training.learning_rate, "
@@ -105,9 +106,7 @@ class Trainer:
     def checkpoint(self) -> Checkpoint:
         """A view, valid until the next step, like `state`."""
         settings = self.recipe.model_dump(mode="json", exclude_defaults=True)
-        return Checkpoint(
-            self.model, self.recipe.task.operation, self.is_training.cpu(), settings, self.epoch
-        )
+        return Checkpoint(self.model, self.operation, self.is_training.cpu(), settings, self.epoch)
 
     def state(self) -> TrainerState:
         moments = self.optimizer.state_dict()["state"]

@@ -1,33 +1,21 @@
 """The transformer, written to be read and to have its parts swapped.
 
-Names and shapes are TransformerLens's. Only the output above `=` is ever read, so the last block has that
-position as its only query: from there on, an activation's `position` axis has length one.
+Names and shapes are TransformerLens's. Only the output above the last token is ever read, so the last block
+has that as its only query: from there on, an activation's `position` axis has length one.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Self, cast
+from typing import cast
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from .hooks import Hooked, HookPoint
-from .settings import Nonlinearity, Shape
+from .hooks import HookPoint
+from .network import NONLINEARITIES, Network, Places, Side, weight
+from .settings import Shape
 
-POSITIONS = 3
-NONLINEARITIES: dict[Nonlinearity, Callable[[Tensor], Tensor]] = {
-    "relu": torch.relu,
-    "gelu": nn.functional.gelu,
-    "gelu_new": partial(nn.functional.gelu, approximate="tanh"),
-    "silu": nn.functional.silu,
-    "solu": lambda x: x * x.softmax(-1),
-}
+EPSILON = 1e-5  # of layer normalization
 Stream = Float[Tensor, "pair position d_model"]
-
-
-def _weight(*shape: int) -> nn.Parameter:
-    return nn.Parameter(torch.zeros(shape))
 
 
 def _bias(*shape: int) -> nn.Parameter:
@@ -38,7 +26,7 @@ def _bias(*shape: int) -> nn.Parameter:
 class Embedding(nn.Module):
     def __init__(self, modulus: int, shape: Shape) -> None:
         super().__init__()
-        self.W_E = _weight(modulus + 1, shape.d_model)
+        self.W_E = weight(modulus + shape.equals_token, shape.d_model)
 
     def forward(self, tokens: Int[Tensor, "pair position"]) -> Stream:
         return nn.functional.embedding(tokens, self.W_E)
@@ -47,10 +35,23 @@ class Embedding(nn.Module):
 class Positions(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.W_pos = _weight(POSITIONS, shape.d_model)
+        self.W_pos = weight(shape.positions, shape.d_model)
 
     def forward(self, tokens: Int[Tensor, "pair position"]) -> Stream:
         return self.W_pos.repeat(len(tokens), 1, 1)  # a copy, which a hook may edit in place
+
+
+class LayerNorm(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.w, self.b = nn.Parameter(torch.ones(shape.d_model)), weight(shape.d_model)
+
+    def forward(self, stream: Stream) -> Stream:
+        return nn.functional.layer_norm(stream, self.w.shape, self.w, self.b, EPSILON)
+
+
+def _normalization(shape: Shape) -> nn.Module:
+    return LayerNorm(shape) if shape.layer_norm else nn.Identity()
 
 
 class Attention(nn.Module):
@@ -59,11 +60,12 @@ class Attention(nn.Module):
     def __init__(self, shape: Shape, queries: slice) -> None:
         super().__init__()
         heads, d_model, d_head, self.queries = shape.heads, shape.d_model, shape.d_head, queries
-        self.W_Q, self.b_Q = _weight(heads, d_model, d_head), _bias(heads, d_head)
-        self.W_K, self.b_K = _weight(heads, d_model, d_head), _bias(heads, d_head)
-        self.W_V, self.b_V = _weight(heads, d_model, d_head), _bias(heads, d_head)
-        self.W_O, self.b_O = _weight(heads, d_head, d_model), _bias(d_model)
-        self.register_buffer("mask", torch.ones(POSITIONS, POSITIONS, dtype=torch.bool).tril())
+        self.rate = shape.attention_rate
+        self.W_Q, self.b_Q = weight(heads, d_model, d_head), _bias(heads, d_head)
+        self.W_K, self.b_K = weight(heads, d_model, d_head), _bias(heads, d_head)
+        self.W_V, self.b_V = weight(heads, d_model, d_head), _bias(heads, d_head)
+        self.W_O, self.b_O = weight(heads, d_head, d_model), _bias(d_model)
+        self.register_buffer("mask", torch.ones(shape.positions, shape.positions, dtype=torch.bool).tril())
         self.register_buffer(
             "IGNORE", torch.tensor(-torch.inf)
         )  # a strict load into TransformerLens needs it
@@ -86,7 +88,8 @@ class Attention(nn.Module):
         return scores.masked_fill(~self.mask[self.queries], -torch.inf)
 
     def _mixed_values(self, stream: Stream) -> Float[Tensor, "pair query head d_head"]:
-        pattern = self.hook_pattern(self.hook_attn_scores.of(lambda: self._scores(stream)).softmax(-1))
+        learned = self.hook_attn_scores.of(lambda: self._scores(stream)).softmax(-1)
+        pattern = self.hook_pattern(self.rate * learned + (1 - self.rate) * self.mask[self.queries])
         v = self.hook_v(torch.einsum("npd,hde->nphe", stream, self.W_V) + self.b_V)
         return (pattern.movedim(1, -1)[..., None] * v[:, None]).sum(2)
 
@@ -95,8 +98,8 @@ class MLP(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.activation = shape.activation
-        self.W_in, self.b_in = _weight(shape.d_model, shape.d_mlp), _bias(shape.d_mlp)
-        self.W_out, self.b_out = _weight(shape.d_mlp, shape.d_model), _bias(shape.d_model)
+        self.W_in, self.b_in = weight(shape.d_model, shape.d_mlp), _bias(shape.d_mlp)
+        self.W_out, self.b_out = weight(shape.d_mlp, shape.d_model), _bias(shape.d_model)
         self.hook_pre, self.hook_post = HookPoint(), HookPoint()
 
     def forward(self, stream: Stream) -> Stream:
@@ -109,6 +112,7 @@ class MLP(nn.Module):
 class Block(nn.Module):
     def __init__(self, shape: Shape, queries: slice) -> None:
         super().__init__()
+        self.ln1, self.ln2 = _normalization(shape), _normalization(shape)
         self.attn, self.mlp = Attention(shape, queries), MLP(shape)
         self.hook_resid_pre, self.hook_resid_mid, self.hook_resid_post = HookPoint(), HookPoint(), HookPoint()
         self.hook_attn_out, self.hook_mlp_out = HookPoint(), HookPoint()
@@ -116,15 +120,15 @@ class Block(nn.Module):
     def forward(self, stream: Stream) -> Stream:
         before = self.hook_resid_pre(stream)
         middle = self.hook_resid_mid(
-            before[:, self.attn.queries] + self.hook_attn_out.of(lambda: self.attn(before))
+            before[:, self.attn.queries] + self.hook_attn_out.of(lambda: self.attn(self.ln1(before)))
         )
-        return self.hook_resid_post(middle + self.hook_mlp_out.of(lambda: self.mlp(middle)))
+        return self.hook_resid_post(middle + self.hook_mlp_out.of(lambda: self.mlp(self.ln2(middle))))
 
 
 class Unembedding(nn.Module):
     def __init__(self, modulus: int, shape: Shape) -> None:
         super().__init__()
-        self.W_U, self.b_U = _weight(shape.d_model, modulus), _bias(modulus)
+        self.W_U, self.b_U = weight(shape.d_model, modulus), _bias(modulus)
         self.hook_in, self.hook_out = HookPoint(), HookPoint()
 
     def forward(self, stream: Stream) -> Float[Tensor, "pair position p"]:
@@ -132,22 +136,25 @@ class Unembedding(nn.Module):
         return self.hook_out.of(lambda: stream @ self.W_U + self.b_U)
 
 
-class Transformer(Hooked):
+class Transformer(Network):
     def __init__(self, modulus: int, shape: Shape) -> None:
-        super().__init__()
-        self.modulus, self.shape = modulus, shape
+        super().__init__(modulus, shape)
         self.embed, self.pos_embed = Embedding(modulus, shape), Positions(shape)
         self.hook_embed, self.hook_pos_embed = HookPoint(), HookPoint()
         queries = [slice(None)] * (shape.layers - 1) + [slice(-1, None)]
         self.blocks = nn.ModuleList(Block(shape, each) for each in queries)
-        self.unembed = Unembedding(modulus, shape)
+        self.ln_final, self.unembed = _normalization(shape), Unembedding(modulus, shape)
+        self.last = last = f"blocks.{shape.layers - 1}"
+        self.places = Places(
+            f"{last}.mlp.hook_post", f"{last}.hook_mlp_out", "unembed.hook_in", "unembed.hook_out"
+        )
 
     def forward(self, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:
-        """From the tokens `a b =` to the logits above `=`."""
+        tokens = tokens[:, : self.shape.positions]
         stream = self.hook_embed.of(lambda: self.embed(tokens)) + self.hook_pos_embed(self.pos_embed(tokens))
         for block in self.blocks:
             stream = block(stream)
-        return self.unembed(stream)[:, -1]
+        return self.unembed(self.ln_final(stream))[:, -1]
 
     @property
     def attn(self) -> Attention:
@@ -160,14 +167,22 @@ class Transformer(Hooked):
 
     @property
     def W_L(self) -> Float[Tensor, "neuron p"]:
-        """The map from neurons to logits."""
-        return self.mlp.W_out @ self.unembed.W_U
+        """Up to the scale of the last layer normalization, which differs from pair to pair."""
+        W_out: Tensor = self.mlp.W_out
+        if isinstance(self.ln_final, LayerNorm):
+            W_out = (W_out - W_out.mean(1, keepdim=True)) * self.ln_final.w
+        return W_out @ self.unembed.W_U
 
-    def weights(self) -> dict[str, nn.Parameter]:
-        return {name: weight for name, weight in self.named_parameters() if ".W_" in name}
+    @property
+    def neuron_weights(self) -> list[nn.Parameter]:
+        return [self.mlp.W_in, self.mlp.W_out]
 
-    def initialize(self, seed: int) -> Self:
-        generator = torch.Generator().manual_seed(seed)
-        for weight in self.weights().values():
-            nn.init.normal_(weight, std=self.shape.d_model**-0.5, generator=generator)
-        return self
+    def element_weights(self) -> dict[str, tuple[Side, Tensor]]:
+        return {
+            "W_E": ("a", self.embed.W_E[: self.modulus]),
+            "W_U": ("answer", self.unembed.W_U.T),
+            "W_L": ("answer", self.W_L.T),
+        }
+
+    def initial_spread(self, weights: Tensor) -> float:
+        return self.shape.d_model**-0.5

@@ -3,7 +3,7 @@
 import csv
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..base.files import whole_file, write_json
@@ -14,13 +14,17 @@ from .report import FLATS_FIGURES, FLATS_REPORT, Chapter, Claim, DataTable, Repo
 from .words import listed
 
 INTRODUCTION = (
-    "This report tests two texts by running them. “The chapter” is a set of Slovene lecture notes on neural "
-    "networks "
-    "and how to explain their predictions. “The thesis” (F. Nekić, University of Zagreb, 2024) studies a "
-    "small "
-    "transformer that learns addition modulo p, following Nanda and others (2023). Every number here was "
-    "measured in this run."
+    "This report tests two texts by running them. “The chapter” is a set of Slovene lecture notes on "
+    "neural networks and how to explain their predictions. “The thesis” (F. Nekić, University of Zagreb, "
+    "2024) studies a small transformer that learns addition modulo p, following Nanda and others (2023). "
+    "Chughtai, Chan and Nanda (2023) carry its method over to other groups. Every number here was measured "
+    "in this run."
 )
+# What params.yaml sets for the studies of the texts, as it is shipped.
+OWN_SETTINGS = {
+    "body_fat": ["repeats=20"],
+    "s5": ["operation=S5", "architecture=mlp", "train_fraction=0.5", "learning_rate=0.01", "epochs=4000"],
+}
 
 
 def write_overview(studies: Sequence[Study], reports: Path) -> None:
@@ -38,7 +42,7 @@ def write_overview(studies: Sequence[Study], reports: Path) -> None:
     findings = [block for block in blocks if isinstance(block, str)]
     held = sum(claim.holds for claim in claims)
     findings.append(
-        f"{held} of the {len(claims)} published claims hold{_under_which_settings(chapters.values())}. "
+        f"{held} of the {len(claims)} published claims hold{_under_which_settings(chapters)}. "
         "The table at the end lists them all."
     )
     preset = studies[0].settings["changes"].get("preset", "default") if studies else "default"
@@ -58,11 +62,15 @@ def write_overview(studies: Sequence[Study], reports: Path) -> None:
     _write_curve(reports / "grokking.csv", next(curves, defaultdict(list)))
 
 
-def _under_which_settings(chapters: Iterable[Chapter]) -> str:
+def _under_which_settings(chapters: Mapping[str, Chapter]) -> str:
     """Under other settings than the project's own, the count says nothing about the texts."""
-    usual = ("network=", "seed=", "repeats=20")  # each study of the texts names its own
-    tested = (chapter.report for chapter in chapters if chapter.report.claims)
-    changes = dict.fromkeys(x for report in tested for x in report.changes if not x.startswith(usual))
+    tested = {name: chapter.report for name, chapter in chapters.items() if chapter.report.claims}
+    changes = dict.fromkeys(
+        x
+        for name, report in tested.items()
+        for x in report.changes
+        if not x.startswith(("network=", "seed=")) and x not in OWN_SETTINGS.get(name, [])
+    )
     return f" with {listed(changes, most=6)}, in place of the default settings" if changes else ""
 
 

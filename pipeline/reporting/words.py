@@ -5,12 +5,16 @@ from datetime import datetime
 from typing import Any
 
 
-def listed(items: Iterable[object], *, most: int | None = None) -> str:
+def listed(items: Iterable[object], *, most: int | None = None, word: str = "and") -> str:
     texts = [str(item) for item in items] or ["none"]
     *first, last = (
         texts if most is None or len(texts) <= most else [*texts[:most], f"{len(texts) - most:,} more"]
     )
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
+def either(items: Iterable[object]) -> str:
+    return listed(items, word="or")
 
 
 def or_dash(value: float | None, style: str) -> str:

@@ -4,14 +4,12 @@ import gc
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, Self
-
-from pydantic import model_validator
+from typing import Any
 
 from ..attribution.settings import Shapley
 from ..base.fingerprint import fingerprint, source_of
 from ..base.settings import Device, Seed, Settings
-from ..circuits.settings import Analysis, Hybrids
+from ..circuits.settings import Analysis, Given, Hybrids
 from ..modular.settings import Recipe
 from ..networks.settings import Network
 from ..tables.points import Points
@@ -57,15 +55,10 @@ class ModularStudy(Recipe):
     analysis: Analysis
     hybrids: Hybrids
 
-    @model_validator(mode="after")
-    def _can_be_analysed(self) -> Self:
-        if self.model.layers > 1:
-            raise ValueError("glassnet analyses one layer; train more from Python, with train_modular")
-        return self
-
 
 class CheckpointStudy(Settings):
     file: str
+    given: Given
     analysis: Analysis
     hybrids: Hybrids
 

@@ -33,4 +33,6 @@ class Reading(Settings):
 
 
 # Leaves everything to what the cells show.
-UNSPECIFIED = Reading.model_construct(missing=[], decimal="auto", date_order="auto")
+UNSPECIFIED = Reading.model_construct(
+    missing=[], decimal="auto", date_order="auto", sheet=None, separator=None, encoding=None
+)

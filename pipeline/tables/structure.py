@@ -63,7 +63,19 @@ def _names_groups(column: ColumnValues, fewest: int) -> bool:
 
 def subjects_by_name(table: Table) -> ColumnValues | None:
     named = (column for column in table.all_columns if SUBJECT_NAME.search(column.name))
-    return next((column for column in named if _names_groups(column, FEWEST_NAMED)), None)
+    return next(
+        (x for x in named if _names_groups(x, FEWEST_NAMED) and not _counts_within_subjects(x, table)), None
+    )
+
+
+def _counts_within_subjects(column: ColumnValues, table: Table) -> bool:
+    """As "child no." does in each family: 1, 2, 3 and so on, to a different end in each."""
+    found = subjects_by_structure(table) if column.kind == "number" else None
+    if found is None:
+        return False
+    each = pd.Series(column.codes).groupby(found[0].codes).agg(["size", "max", "nunique"])
+    counts = (each["size"] == each["max"] + 1) & (each["size"] == each["nunique"])
+    return counts.mean() > 0.9 and each["size"].nunique() > 1
 
 
 def subjects_by_structure(table: Table) -> tuple[ColumnValues, list[str]] | None:

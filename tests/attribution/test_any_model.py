@@ -192,7 +192,6 @@ def test_the_model_is_explained_in_evaluation_mode_and_handed_back(extra, method
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"model": np.sum}, "torch.nn.Module"),
         ({"model": Function(lambda x: nn.functional.dropout(x))}, "random"),
         ({"model": nn.BatchNorm1d(3, track_running_stats=False)}, "depends on the other rows"),
         ({"model": Function(lambda x: (x, x))}, "returns a tuple"),

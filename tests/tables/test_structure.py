@@ -169,3 +169,10 @@ def test_a_test_file_may_be_saved_in_another_way(frame, tmp_path, defaults):
     table = read_table(tmp_path / "a.csv", "price", Reading(**defaults), test_file=tmp_path / "b.csv")
     assert table.rows_from_test_file == 200
     pd.testing.assert_frame_equal(table.features.assign(price=table.targets), frame)
+
+
+def test_a_count_within_families_is_not_taken_for_the_subject(frame, split):
+    family = np.sort(np.random.default_rng(0).integers(150, size=ROWS))
+    frame = frame.assign(home=[f"h{x}" for x in family], father=160 + family % 31, mother=150 + family % 23)
+    frame["child no."] = frame.groupby("home").cumcount() + 1
+    assert split(frame.sample(frac=1, random_state=0))[0].column == "home"

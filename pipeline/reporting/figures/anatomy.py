@@ -1,4 +1,4 @@
-"""The periodic structure inside an adder: the thesis's figures 5.3 to 5.14."""
+"""The structure inside a model: the thesis's figures 5.3 to 5.14, and their like for any group."""
 
 import math
 from collections.abc import Sequence
@@ -7,45 +7,53 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...circuits.results import Anatomy
+from ...circuits.results import Anatomy, Circuit
+from .naming import Naming
 from .style import BLUE, COLOURS, GREY, MARKERS, ORANGE, canvas, signed_image
 
 MOST_HEADS = 16
 WELL_EXPLAINED = 0.8
 
 
-def _over_pairs(title: str, grids: np.ndarray, names: Sequence[str], unit: str) -> Figure:
+def _over_pairs(title: str, grids: np.ndarray, names: Sequence[str], unit: str, naming: Naming) -> Figure:
     rows, columns = math.ceil(len(grids) / 4), min(len(grids), 4)
     figure, panels = canvas(
         title, rows, columns, size=(max(5, 1.2 + 2.2 * columns), 0.6 + 2.45 * rows), sharey=True
     )
     for axes, grid, name in zip(panels, grids, names, strict=False):
         image = axes.imshow(grid, vmin=min(grids.min(), 0), vmax=grids.max() or 1)
-        axes.set(title=name, xlabel="b")
+        axes.set(title=name, xlabel=naming.element("b"))
     for axes in panels[::columns]:
-        axes.set_ylabel("a")
+        axes.set_ylabel(naming.element("a"))
     for axes in panels[len(grids) :]:
         axes.set_axis_off()
     figure.colorbar(image, ax=panels, label=unit, shrink=0.8)
     return figure
 
 
-def attention(anatomy: Anatomy) -> Figure:
+def attention(anatomy: Anatomy, naming: Naming) -> Figure:
     names = [
         f"head {head}: k = {fit.frequency}\nfit explains {max(fit.explained, 0):.0%}"
         for head, fit in enumerate(anatomy.head_fits)
-    ]
+    ] or [f"head {head}" for head in range(len(anatomy.attention))]
+    query = "=" if naming.dissection.subject.shape.equals_token else "b"
     return _over_pairs(
-        "Attention from = to a, over all pairs", anatomy.attention[:MOST_HEADS], names, "attention"
+        f"Attention from {query} to a, over all pairs",
+        anatomy.attention[:MOST_HEADS],
+        names,
+        "attention",
+        naming,
     )
 
 
-def first_neurons(anatomy: Anatomy) -> Figure:
+def first_neurons(anatomy: Anatomy, naming: Naming) -> Figure:
     names = [
         f"neuron {neuron}" + ("" if grid.any() else " (never fires)")
         for neuron, grid in enumerate(anatomy.first_neurons)
     ]
-    return _over_pairs("The first neurons, over all pairs", anatomy.first_neurons, names, "activation")
+    return _over_pairs(
+        "The first neurons, over all pairs", anatomy.first_neurons, names, "activation", naming
+    )
 
 
 def singular_values(anatomy: Anatomy) -> Figure:
@@ -64,7 +72,7 @@ def singular_values(anatomy: Anatomy) -> Figure:
     return figure
 
 
-def principal_components(anatomy: Anatomy) -> Figure:
+def principal_components(anatomy: Anatomy, naming: Naming) -> Figure:
     figure, panels = canvas("Principal components over the numbers", 2, 2, size=(9, 5.4), sharex=True)
     for (whole, zoom), name, spectrum in (
         (panels[::2], "Embedding", anatomy.embedding),
@@ -76,7 +84,7 @@ def principal_components(anatomy: Anatomy) -> Figure:
         ):
             signed_image(axes, components.T, aspect="auto", origin="upper")
             axes.set(title=f"{name}: {which}", ylabel="component")
-        zoom.set_xlabel("number")
+        zoom.set_xlabel(naming.element("a").replace("a", "number", 1))
     return figure
 
 
@@ -143,18 +151,40 @@ def _bubbles(axes: Axes, transform: np.ndarray, title: str) -> None:
     )
 
 
-def neuron_frequencies(anatomy: Anatomy, key: Sequence[int]) -> Figure:
+def representations(anatomy: Anatomy, circuit: Circuit | None, naming: Naming) -> Figure:
+    """Each one's similarity with the logits, if that was measured, and its share of each weight matrix."""
+    columns = {f"Share of {name}": shares for name, shares in anatomy.shares.items()}
+    if circuit:
+        columns = {
+            "Similarity with the logits": np.array([x.similarity for x in circuit.representations])
+        } | columns
+    numbers = np.arange(1, len(anatomy.neuron_shares) + 1)
+    size = (9.6, min(6, 1.8 + 0.25 * len(numbers)))
+    figure, panels = canvas("Which representations the model uses", 1, len(columns), size=size, sharey=True)
+    is_key = np.isin(numbers, naming.dissection.key)
+    for axes, (title, values) in zip(panels, columns.items(), strict=True):
+        for chosen, name, colour in (is_key, "key", ORANGE), (~is_key, "other", BLUE):
+            if chosen.any():
+                axes.barh(numbers[chosen], values[chosen], color=colour, label=name)
+        axes.set(title=title, xlim=(min(0, values.min()), 1), ylim=(len(numbers) + 0.6, 0.4))
+    naming.mark_axis(panels[0], "y")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return figure
+
+
+def neuron_frequencies(anatomy: Anatomy, key: Sequence[int], naming: Naming) -> Figure:
     shares = anatomy.neuron_shares
     best, frequency = shares.max(0), shares.argmax(0) + 1
-    figure, (left, right) = canvas("How much of each neuron one frequency explains", 1, 2, size=(9.6, 4))
+    figure, (left, right) = canvas(f"How much of each neuron one {naming.one} explains", 1, 2, size=(9.6, 4))
     extent = (0, len(best), 0.5, len(shares) + 0.5)
     image = left.imshow(
         shares[:, np.lexsort((-best, frequency))], aspect="auto", vmin=0, vmax=1, cmap="Blues", extent=extent
     )
     figure.colorbar(image, label="share of variance")
-    left.set(xlabel="neurons, grouped by frequency", ylabel="frequency k")
+    left.set_xlabel(f"neurons, grouped by {naming.one}")
+    naming.mark_axis(left, "y")
     order = np.argsort(-best, kind="stable")
-    groups = {f"k = {k}": (frequency[order] == k) & (best[order] > 0) for k in key[: len(COLOURS)]}
+    groups = {naming.label(k): (frequency[order] == k) & (best[order] > 0) for k in key[: len(COLOURS)]}
     other = ~np.any([np.zeros(len(best), bool), *groups.values()], axis=0)
     for (name, members), colour, marker in [
         *zip(groups.items(), COLOURS, MARKERS, strict=False),
@@ -171,7 +201,7 @@ def neuron_frequencies(anatomy: Anatomy, key: Sequence[int]) -> Figure:
             )
     right.axhline(WELL_EXPLAINED, color=GREY, linewidth=0.8, linestyle="--")
     right.set(
-        xlabel="neurons, best explained first", ylabel="share at its best frequency", ylim=(-0.03, 1.03)
+        xlabel="neurons, best explained first", ylabel=f"share at its best {naming.one}", ylim=(-0.03, 1.03)
     )
     right.legend(markerscale=2, loc="lower left" if key else "center right")
     return figure

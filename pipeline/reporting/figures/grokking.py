@@ -1,4 +1,4 @@
-"""An adder's training over time."""
+"""A model's training over time."""
 
 import math
 
@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from ...circuits.results import Phases, Progress
 from ...modular.history import History
+from .naming import Naming
 from .style import BLUE, GREEN, GREY, ORANGE, PINK, canvas, logarithmic
 
 SHADES = {"memorization": "#E4E7EB", "circuit formation": "#FCF1D4", "clean-up": "#D9EFE6"}
@@ -50,7 +51,7 @@ def learning_curves(history: History, phases: Phases | None, modulus: int) -> Fi
     return figure
 
 
-def progress_measures(history: History, progress: Progress) -> Figure:
+def progress_measures(history: History, progress: Progress, naming: Naming) -> Figure:
     figure, panels = canvas("Progress measures over training", 2, 2, size=(9.6, 6.2), sharex=True)
     measures, (restricted, excluded, norm, gini) = progress.measures, panels
     for axes, name, colour, beside, beside_name in (
@@ -61,8 +62,8 @@ def progress_measures(history: History, progress: Progress) -> Figure:
         axes.plot(measures["epoch"], measures[name], color=colour, label=name.replace("_", " "))
         logarithmic(axes)
         axes.set_ylabel("loss (nats)")
-    restricted.set_title("Key frequencies only")
-    excluded.set_title("Key frequencies removed")
+    restricted.set_title(f"Key {naming.many} only")
+    excluded.set_title(f"Key {naming.many} removed")
     norm.plot(history.epoch, history.weight_norm)
     norm.set(
         title="Weight norm", xlabel="epoch", ylabel="sum of squared weights", xlim=(0, history.epoch[-1])
@@ -77,12 +78,13 @@ def progress_measures(history: History, progress: Progress) -> Figure:
     return figure
 
 
-def emerging_frequencies(progress: Progress) -> Figure:
+def emerging_frequencies(progress: Progress, naming: Naming) -> Figure:
     figure, (axes,) = canvas(
-        "Each frequency's share of the neuron-to-logit map, over training", size=(9, 3.8)
+        f"Each {naming.one}'s share of the neuron-to-logit map, over training", size=(9, 3.8)
     )
     shares, epochs = progress.W_L_shares.T, progress.measures["epoch"]
     mesh = axes.pcolormesh(epochs, np.arange(1, len(shares) + 1), shares, shading="nearest", vmin=0)
     figure.colorbar(mesh, label="share of W_L's energy")
-    axes.set(xlabel="epoch", ylabel="frequency k", xlim=(0, epochs[-1] or 1))
+    axes.set(xlabel="epoch", xlim=(0, epochs[-1] or 1))
+    naming.mark_axis(axes, "y")
     return figure

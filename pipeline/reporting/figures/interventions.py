@@ -1,4 +1,4 @@
-"""What happens to an adder when parts of it are removed, patched or hand-coded."""
+"""What happens to a model when parts of it are removed, patched or hand-coded."""
 
 from collections.abc import Mapping
 
@@ -7,24 +7,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...circuits.results import CausalChecks, Circuit, HybridComparison, Score
+from .naming import Naming
 from .style import BLUE, GREY, ORANGE, canvas, logarithmic
 
 LOWEST_DRAWN = 1e-30  # a loss can underflow to zero
 
 
-def without_each_frequency(circuit: Circuit, original: Score) -> Figure:
-    figure, (axes,) = canvas("The loss with one frequency removed", size=(8, 3.6))
+def without_each_frequency(circuit: Circuit, original: Score, naming: Naming) -> Figure:
+    figure, (axes,) = canvas(f"The loss with one {naming.one} removed", size=(8, 3.6))
     losses = np.maximum(circuit.ablations.loss_without, LOWEST_DRAWN)
     frequencies = np.arange(1, len(losses) + 1)
-    is_key = np.isin(frequencies, circuit.key_frequencies)
+    is_key = np.isin(frequencies, circuit.key)
     axes.axhline(max(original.loss, LOWEST_DRAWN), color=GREY, linewidth=1, label="nothing removed")
-    axes.plot(frequencies[~is_key], losses[~is_key], "o", color=BLUE, markersize=4, label="other frequency")
-    axes.plot(frequencies[is_key], losses[is_key], "D", color=ORANGE, label="key frequency")
-    for k in circuit.key_frequencies:
-        axes.annotate(str(k), (k, losses[k - 1]), (0, 6), textcoords="offset points", ha="center")
+    axes.plot(
+        frequencies[~is_key], losses[~is_key], "o", color=BLUE, markersize=4, label=f"other {naming.one}"
+    )
+    axes.plot(frequencies[is_key], losses[is_key], "D", color=ORANGE, label=f"key {naming.one}")
+    for k in circuit.key:
+        axes.annotate(naming.mark(k), (k, losses[k - 1]), (0, 6), textcoords="offset points", ha="center")
     axes.set_ymargin(0.12)
     logarithmic(axes)
-    axes.set(xlabel="frequency removed", ylabel="loss over all pairs (nats)")
+    naming.mark_axis(axes, "x")
+    axes.set(xlabel=f"{naming.one} removed", ylabel="loss over all pairs (nats)")
     figure.legend(loc="outside lower center", ncols=3)
     return figure
 
@@ -36,7 +40,7 @@ def _bars(axes: Axes, values: Mapping[str, float], title: str, unit: str) -> Non
     axes.invert_yaxis()
 
 
-def causal_checks(causal: CausalChecks) -> Figure:
+def causal_checks(causal: CausalChecks, naming: Naming) -> Figure:
     charts = [
         (
             {patch.name: patch.recovered for patch in causal.patches},
@@ -44,9 +48,9 @@ def causal_checks(causal: CausalChecks) -> Figure:
             "shift toward its answer",
         )
     ]
-    if causal.frequency_values:
-        values = {f"k = {k}": value for k, value in causal.frequency_values.items()}
-        charts.append((values, "Shapley values of frequencies", "loss removed (nats)"))
+    if causal.representation_values:
+        values = {naming.label(k): value for k, value in causal.representation_values.items()}
+        charts.append((values, f"Shapley values of {naming.many}", "loss removed (nats)"))
     if causal.head_values:
         values = {f"head {head}": value for head, value in causal.head_values.items()}
         charts.append((values, "Shapley values of heads", "accuracy added"))
@@ -57,7 +61,7 @@ def causal_checks(causal: CausalChecks) -> Figure:
     return figure
 
 
-def hybrid_losses(comparison: HybridComparison, original: Score) -> Figure:
+def hybrid_losses(comparison: HybridComparison, original: Score, naming: Naming) -> Figure:
     hybrids = comparison.hybrids
     figure, (axes,) = canvas("The loss with each part hand-coded", size=(8.4, 1.9 + 0.4 * len(hybrids)))
     axes.axvline(max(original.loss, LOWEST_DRAWN), color=GREY, label="original")
@@ -68,7 +72,7 @@ def hybrid_losses(comparison: HybridComparison, original: Score) -> Figure:
             "at the original's logit norm",
             {"marker": "o", "color": "black", "fillstyle": "none", "markersize": 11},
         ),
-        ([x.wrong_frequencies.loss for x in hybrids], "wrong frequencies", {"marker": "x", "color": ORANGE}),
+        ([x.wrong.loss for x in hybrids], f"wrong {naming.many}", {"marker": "x", "color": ORANGE}),
     ):
         axes.plot(
             np.maximum(losses, LOWEST_DRAWN), [x.name for x in hybrids], linestyle="", label=name, **style

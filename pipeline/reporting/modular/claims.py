@@ -1,4 +1,4 @@
-"""The thesis's claims, tested on one of the project's own models."""
+"""The claims of the thesis and of Chughtai's paper, each tested on the project's own models of that text."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...circuits.results import Anatomy, Circuit, Score
-from ...modular.history import History
+from ...modular.history import History, TrainingRun
 from ...studies.modular.results import ModularResults
 from ..figures.anatomy import WELL_EXPLAINED
 from ..report import Claim
@@ -16,15 +16,23 @@ NO_CIRCUIT = "no circuit was found"
 FEW_FREQUENCIES = 7  # the thesis has five
 
 
-def thesis_claims(results: ModularResults) -> list[Claim]:
-    """None for somebody else's checkpoint."""
-    if results.run is None:
-        return []
+def published_claims(study: str, results: ModularResults) -> list[Claim]:
+    """None for a study of the user's own, or for one that was changed to another task."""
+    subject = results.dissection.subject
+    match results.run, study.partition("-")[0], subject.operation.name, subject.shape.architecture:
+        case TrainingRun(history), "modular", "add", "transformer":
+            return thesis_claims(history, results)
+        case TrainingRun(history), "s5", "S5", "mlp":
+            return chughtai_claims(history, results)
+    return []
+
+
+def thesis_claims(history: History, results: ModularResults) -> list[Claim]:
     dissection = results.dissection
     return [
-        *_on_training(results.run.history, results),
-        *_on_anatomy(dissection.anatomy, results.key_frequencies),
-        *_on_ablations(dissection.original, dissection.circuit, dissection.modulus),
+        *_on_training(history, results),
+        *_on_anatomy(dissection.anatomy, dissection.key),
+        *_on_ablations(dissection.original, dissection.circuit, dissection.subject.operation.order),
         *_on_hybrids(results),
     ]
 
@@ -33,16 +41,18 @@ def _claim(claim: str, place: str, published: str, result: tuple[str, bool] | No
     return Claim(claim, f"thesis, {place}", published, *(result or (NO_CIRCUIT, False)))
 
 
-def _on_training(history: History, results: ModularResults) -> Iterator[Claim]:
+def _groks_late(history: History) -> tuple[str, bool]:
     memorized, grokked = history.memorized_at, history.grokked_at
+    text = f"train at epoch {memorized or 'never'}, test at {grokked or 'never'}"
+    return text, bool(memorized and grokked and grokked >= 5 * memorized)
+
+
+def _on_training(history: History, results: ModularResults) -> Iterator[Claim]:
     yield _claim(
         "The model memorizes first and generalizes much later (at least 5 times as many epochs)",
         "figure 5.15",
         "after epoch 20,000 in one model",
-        (
-            f"train at epoch {memorized or 'never'}, test at {grokked or 'never'}",
-            bool(memorized and grokked and grokked >= 5 * memorized),
-        ),
+        _groks_late(history),
     )
     accuracy = history.test_accuracy[-1]
     yield _claim(
@@ -80,7 +90,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
         "about 10 of 128",
         (f"{own}, against {random} in a random matrix", 5 <= own <= min(15, random / 2)),
     )
-    held = anatomy.embedding_shares[np.array(key, int) - 1].sum()
+    held = anatomy.shares["W_E"][np.array(key, int) - 1].sum()
     yield _claim(
         "A few key frequencies make up the embedding (at most 7 hold over 80% of its energy)",
         "figures 5.8–5.9",
@@ -132,8 +142,8 @@ def _against(original: Score, changed: Score) -> tuple[str, bool]:
 
 def _on_ablations(original: Score, circuit: Circuit | None, p: int) -> Iterator[Claim]:
     restricted = random = products = None
-    if circuit:
-        ablations, control = circuit.ablations, circuit.ablations.random_frequencies
+    if circuit and (control := circuit.ablations.others) and (key_products := circuit.ablations.key_products):
+        ablations = circuit.ablations
         restricted = _against(original, ablations.restricted)
         lowest = min(control.train_loss or 0, control.test_loss or 0)
         random = (
@@ -141,8 +151,8 @@ def _on_ablations(original: Score, circuit: Circuit | None, p: int) -> Iterator[
             lowest >= math.log(p),
         )
         products = (
-            f"{loss(original.loss)} → {loss(ablations.key_products.loss)}",
-            ablations.key_products.loss < original.loss,
+            f"{loss(original.loss)} → {loss(key_products.loss)}",
+            key_products.loss < original.loss,
         )
     yield _claim(
         "Keeping only the key frequencies lowers the loss",
@@ -170,3 +180,63 @@ def _on_hybrids(results: ModularResults) -> Iterator[Claim]:
         hybrid = results.comparison.named(name)
         result = _against(results.dissection.original, hybrid.score) if hybrid else None
         yield _claim(f"Hand-coding {words} lowers the train and test loss", "table 5.2", published, result)
+
+
+def chughtai_claims(history: History, results: ModularResults) -> list[Claim]:
+    """The published figures are of the authors' MLP on S5 with seed 1."""
+    published = {
+        "groks": (
+            "An MLP groks the product of S5 (it passes 99% on unseen pairs, at least 5 times as late as on "
+            "its own)",
+            "it groks on 40% of the pairs",
+        ),
+        "characters": (
+            "The logits follow the characters of a few representations (not all; they explain over a third "
+            "of the variance)",
+            "4 of 6, with similarities 0.411, 0.309, 0.294 and 0.199",
+        ),
+        "weights": (
+            "The embeddings and the unembedding are made of the key representations (over 90% of each)",
+            "in words",
+        ),
+        "neurons": (
+            "The neurons fall into clusters by representation (one explains over 80% of most neurons)",
+            "in words",
+        ),
+        "restricted": ("The key characters alone get every pair right, and lower the loss", "in words"),
+        "excluded": (
+            "Without the key characters the model fails (under half of its training pairs stay right)",
+            "in words",
+        ),
+    }
+    measured = {"groks": _groks_late(history)}
+    if circuit := results.dissection.circuit:
+        measured |= _on_representations(results.dissection.anatomy, circuit, results.dissection.original)
+    return [
+        Claim(claim, "Chughtai, Chan and Nanda", value, *measured.get(name, (NO_CIRCUIT, False)))
+        for name, (claim, value) in published.items()
+    ]
+
+
+def _on_representations(anatomy: Anatomy, circuit: Circuit, original: Score) -> dict[str, tuple[str, bool]]:
+    count, explained, ablations = len(circuit.representations), circuit.variance_explained, circuit.ablations
+    similarities = listed(f"{x.similarity:.3f}" for x in circuit.key_representations)
+    held = {name: shares[np.array(circuit.key) - 1].sum() for name, shares in anatomy.shares.items()}
+    clustered = anatomy.neuron_shares.max(0) > WELL_EXPLAINED
+    restricted, left = ablations.restricted, ablations.excluded.train_accuracy or 0
+    return {
+        "characters": (
+            f"{len(circuit.key)} of {count}, with similarities {similarities}; they explain {explained:.0%}",
+            len(circuit.key) < count and explained > 1 / 3,
+        ),
+        "weights": (listed(f"{name} {x:.1%}" for name, x in held.items()), min(held.values()) > 0.9),
+        "neurons": (f"{clustered.sum()} of {len(clustered)}", clustered.mean() > 0.5),
+        "restricted": (
+            f"{share(restricted.accuracy)} right; {loss(original.loss)} → {loss(restricted.loss)}",
+            restricted.accuracy == 1 and restricted.loss < original.loss,
+        ),
+        "excluded": (
+            f"{share(left)} right, with a loss of {loss(ablations.excluded.train_loss)}",
+            left < 0.5,
+        ),
+    }

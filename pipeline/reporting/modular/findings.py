@@ -1,110 +1,251 @@
-"""What was found in a transformer, in sentences that follow from the measured values."""
+"""What was found in a model of an operation, in sentences that follow from the measured values."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from ...modular.history import ADDS, GROKKED_ACCURACY
+from ...circuits.results import IRRELEVANT, SYMMETRIC, Circuit, Dissection, HybridComparison, Route, Score
+from ...modular.history import GROKKED_ACCURACY, History
 from ...studies.modular.results import ModularResults
+from ..figures.naming import Naming
 from ..record import Record
-from ..words import listed, loss, share
+from ..words import either, listed, loss, share
 
 NO_CIRCUIT = {
-    "untrained": "The model is untrained: it does no better than guessing, so there is no circuit to find.",
+    "untrained": (
+        "The model is untrained: its outputs are close to a guess, and its embedding is as spread out as a "
+        "random matrix. There is no circuit to find."
+    ),
     "memorizing": (
         "The model has memorized some pairs but does not generalize to the rest, so no circuit is reported."
     ),
+    "partly right": "No circuit was found that accounts for the answers that it gets right.",
     "no sparse circuit": (
-        "The model answers correctly, but no small set of frequencies accounts for its logits, so no circuit "
-        "is reported."
+        "The model answers correctly, but no small set of {many} accounts for its logits, so no circuit is "
+        "reported."
+    ),
+    "no group": (
+        "This operation is not a group's product under any numbering, so it has no representations to test "
+        "or to hand-code. The figures describe the model in the waves of its numbers."
+    ),
+    "unknown operation": (
+        "No circuit can be looked for without the operation. If you know it, give operation=NAME or a CSV "
+        "file."
     ),
 }
-UNRECORDED = (
-    " This holds only if it was trained to add, without parts that leave no weights in its file, such as a "
-    "layer normalization that has none."
-)
+ROUTES = {
+    "clock": (
+        "It is a clock: a and b act on the logits in different ways, and the right answer's logit hardly "
+        "depends on how far apart they are. That is the mark of multiplying waves of a by waves of b."
+    ),
+    "pizza": (
+        "It is a pizza: a and b act on the logits alike, and the right answer's logit depends on how far "
+        "apart they are. That is the mark of averaging their embeddings first, and reading the angle of "
+        "that mean."
+    ),
+    "mixed": "Its route is mixed: the two measures that tell the known routes apart point different ways.",
+}
+UNRECORDED = {
+    "activation": "activation",
+    "attention_rate": "attention rate",
+    "layer_norm": "layer normalization",
+}
 
 
-def transformer_findings(results: ModularResults) -> Iterator[str]:
-    dissection, original = results.dissection, results.dissection.original
-    text = (
-        f"The model gets {share(original.accuracy)} of all {len(results.table.labels):,} pairs right, "
+def has_operation(dissection: Dissection) -> bool:
+    """If not, it is scored against the nearest named one, which says nothing of what it computes."""
+    is_guessed = "operation" in dissection.subject.unrecorded
+    return not (is_guessed and dissection.verdict in ("untrained", "unknown operation"))
+
+
+def model_findings(results: ModularResults) -> Iterator[str]:
+    dissection, circuit = results.dissection, results.dissection.circuit
+    yield _on_answers(dissection) + _on_training(results.run.history if results.run else None, dissection)
+    if text := _on_unrecorded(dissection):
+        yield text
+    if circuit is None:
+        yield NO_CIRCUIT[dissection.verdict].format(many=Naming(dissection).many)
+        return
+    yield _on_key(dissection, circuit)
+    if dissection.original.accuracy < 1:
+        yield _on_distance_to_go(dissection, circuit)
+    if circuit.route:
+        yield _on_route(dissection, circuit.route)
+    yield _on_hybrids(results.comparison, dissection.original)
+
+
+def _on_answers(dissection: Dissection) -> str:
+    operation, original = dissection.subject.operation, dissection.original
+    if not has_operation(dissection):
+        return (
+            "The model's answers fit no named operation, and no group under any numbering. They agree with "
+            f"{operation.formula} on {share(original.accuracy)} of the pairs."
+        )
+    found = (
+        f"The model's answers are those of {operation.formula}. It"
+        if "operation" in dissection.subject.unrecorded
+        else "The model"
+    )
+    return (
+        f"{found} gets {share(original.accuracy)} of all {len(operation.labels):,} pairs right, "
         f"with a loss of {loss(original.loss)}."
     )
-    if results.run:
-        history = results.run.history
-        learned = (
-            "never learned its training pairs"
-            if history.memorized_at is None
-            else f"learned its training pairs by epoch {history.memorized_at:,}"
+
+
+def _on_training(history: History | None, dissection: Dissection) -> str:
+    original = dissection.original
+    if history is None and original.test_accuracy is None:
+        return (
+            " The file does not say which pairs it trained on, so every figure and fit uses all pairs."
+            * has_operation(dissection)
         )
-        then = (
-            "did not grok"
-            if history.grokked_at is None
-            else f"passed {GROKKED_ACCURACY:.0%} on unseen pairs at epoch {history.grokked_at:,}"
+    if history is None:
+        return (
+            f" It is right on {share(original.train_accuracy)} of its training pairs and "
+            f"{share(original.test_accuracy)} of the others."
         )
-        text += f" It {learned}, and {then}; training stopped at epoch {history.epoch[-1]:,}."
-    elif original.test_loss is None:
-        text += " The file does not say which pairs it trained on, so every figure and fit uses all pairs."
-    yield text
-    if tried := dissection.tried_activations:
-        why = "gives the lowest loss"
-        if original.accuracy <= ADDS:
-            why = "is the usual one, as it adds under none"
-        elif tried[dissection.activation] > min(tried.values()):
-            why = "has about the lowest loss, and is the one under which the weights lie nearest an optimum"
-        yield (
-            f"The file does not record its activation. It is run with {dissection.activation}, which {why}. "
-            f"The loss is {listed(f'{loss(x)} with {name}' for name, x in tried.items())}."
-        )
-    if dissection.circuit is None:
-        yield NO_CIRCUIT[dissection.verdict] + (UNRECORDED if dissection.layout != "glassnet" else "")
-        return
-    ablations = dissection.circuit.ablations
-    yield (
-        f"It answers by turning numbers into waves, at the key frequencies "
-        f"{listed(results.key_frequencies)}. With only those kept, the loss "
-        f"{'falls' if ablations.restricted.loss < original.loss else 'rises'} to "
-        f"{loss(ablations.restricted.loss)}; with as many others it is "
-        f"{loss(ablations.random_frequencies.loss)}, "
-        f"where guessing gives {loss(math.log(dissection.modulus))}."
+    learned = (
+        "never learned its training pairs"
+        if history.memorized_at is None
+        else f"learned its training pairs by epoch {history.memorized_at:,}"
     )
-    if not results.comparison.hybrids:
-        return
-    *swaps, formula = results.comparison.hybrids
+    then = (
+        f"did not grok, with {share(original.test_accuracy)} of the unseen pairs right"
+        if history.grokked_at is None
+        else f"passed {GROKKED_ACCURACY:.0%} on unseen pairs at epoch {history.grokked_at:,}"
+    )
+    return f" It {learned}, and {then}; training stopped at epoch {history.epoch[-1]:,}."
+
+
+def _on_unrecorded(dissection: Dissection) -> str:
+    subject, shape = dissection.subject, dissection.subject.shape
+    names = [name for name in UNRECORDED if name in subject.unrecorded]
+    if not names:
+        return ""
+    keys = either(f"{name}=" for name in names)
+    chosen = {
+        "activation": shape.activation,
+        "attention_rate": f"an attention rate of {shape.attention_rate:g}",
+        "layer_norm": "a layer normalization without weights"
+        if shape.layer_norm
+        else "no layer normalization",
+    }
+    text = (
+        f"The file does not record its {either(UNRECORDED[x] for x in names)}. It is run with "
+        f"{listed(chosen[x] for x in names)}"
+    )
+    if dissection.circuit is None and dissection.original.accuracy <= GROKKED_ACCURACY:
+        return f"{text}. If it was trained otherwise, all of this is void; say so with {keys}."
+    lowest = min((x for losses in subject.tried.values() for x in losses.values()), default=0)
+    own = subject.tried.get("activation", {}).get(shape.activation, lowest)
+    why = "gives the lowest loss" if own <= lowest else "puts the weights nearest an optimum of the loss"
+    return f"{text}, which of those tried {why}. To decide by hand, give {keys}."
+
+
+def _on_key(dissection: Dissection, circuit: Circuit) -> str:
+    group, original, ablations = dissection.group, dissection.original, circuit.ablations
+    assert group is not None
+    if not group.is_cyclic:
+        named = (
+            f"{x.name} (dimension {x.dimension}, similarity {x.similarity:.3f})"
+            for x in circuit.key_representations
+        )
+        kind = "" if group.commutes else ", which does not commute"
+        text = (
+            f"Its logits follow the characters of {len(circuit.key)} of the {len(circuit.representations)} "
+            f"non-trivial representations of {group.name}{kind}: {listed(named, most=9)}."
+        )
+    else:
+        what = "numbers" if "answer" in group.in_order else "elements"
+        if dissection.subject.operation.name in ("multiply", "divide"):
+            what = "the discrete logarithms of the numbers but 0"
+        text = f"It answers by turning {what} into waves, at the key frequencies {listed(circuit.key)}."
+    moves = "falls" if ablations.restricted.loss < original.loss else "rises"
+    text += f" With only those kept, the loss {moves} to {loss(ablations.restricted.loss)}"
+    if ablations.others:
+        others = (
+            "as many others" if 2 * len(circuit.key) <= len(circuit.representations) else "all the others"
+        )
+        text += f"; with {others} it is {loss(ablations.others.loss)}"
+    return f"{text}, where guessing gives {loss(math.log(dissection.subject.operation.order))}."
+
+
+def _on_distance_to_go(dissection: Dissection, circuit: Circuit) -> str:
+    original, operation = dissection.original, dissection.subject.operation
+    wrong = round((1 - original.accuracy) * len(operation.labels))
+    return (
+        f"The circuit is not finished: {wrong:,} of the pairs are still wrong. The key "
+        f"{Naming(dissection).many} hold {circuit.variance_explained:.0%} of the logits' variance, and "
+        f"alone they get {share(circuit.ablations.restricted.accuracy)} right."
+    )
+
+
+def _on_route(dissection: Dissection, route: Route) -> str:
+    text = (
+        f"{ROUTES[route.algorithm]} Gradient symmetricity is {route.gradient_symmetricity:.3f} and distance "
+        f"irrelevance {route.distance_irrelevance:.3f}; the boundaries are {SYMMETRIC} and {IRRELEVANT}."
+    )
+    answers = dissection.subject.operation.answers
+    if dissection.subject.shape.architecture == "mlp" or (answers != answers.T).any():
+        text += (
+            " The first was made for models that treat a and b alike, with one embedding. This one cannot, "
+            "which keeps it low on any route."
+        )
+    return text
+
+
+def _on_hybrids(comparison: HybridComparison, original: Score) -> str:
+    *swaps, formula = comparison.hybrids
     worse = [swap.name for swap in swaps if swap.score.loss > original.loss]
     wrong = [swap.name for swap in swaps if swap.score.accuracy < 1]
-    yield (
-        f"A formula with {formula.fitted_numbers} numbers, in place of the network's "
-        f"{results.comparison.original_numbers:,}, "
-        f"gets {share(formula.score.accuracy)} right, with a "
-        f"{'lower' if formula.score.loss < original.loss else 'higher'} "
-        f"loss of {loss(formula.score.loss)}. Partial swaps that raise the loss: {listed(worse)}. "
-        f"Partial swaps that get some pair wrong: {listed(wrong)}."
+    return (
+        f"A formula with {formula.fitted_numbers} number{'s' * (formula.fitted_numbers > 1)}, in place of "
+        f"the network's {comparison.original_numbers:,}, gets {share(formula.score.accuracy)} right, with a "
+        f"{'lower' if formula.score.loss < original.loss else 'higher'} loss of {loss(formula.score.loss)}. "
+        f"Partial swaps that raise the loss: {listed(worse)}. Partial swaps that get some pair wrong: "
+        f"{listed(wrong)}."
     )
 
 
 def overall_findings(records: Sequence[Record]) -> Iterator[str]:
-    """Of all the pipeline's transformers."""
-    for formula in dict.fromkeys(record.tags["formula"] for record in records):
-        epochs = [record.metrics["grokked_at"] for record in records if record.tags["formula"] == formula]
-        grokked = [f"{epoch:,.0f}" for epoch in epochs if epoch is not None]
-        when = (
-            f", passing {GROKKED_ACCURACY:.0%} on pairs that they had never seen at epochs {listed(grokked)}"
+    """Of all the pipeline's models, one sentence or two for each operation and architecture."""
+    for kind in dict.fromkeys((x.tags["formula"], x.tags["architecture"]) for x in records):
+        alike = [x for x in records if (x.tags["formula"], x.tags["architecture"]) == kind]
+        yield _on_grokking(alike, *kind) + _on_circuits([x for x in alike if x.tags["verdict"] == "circuit"])
+
+
+def _on_grokking(records: Sequence[Record], formula: str, architecture: str) -> str:
+    grokked = [f"{epoch:,.0f}" for x in records if (epoch := x.metrics["grokked_at"]) is not None]
+    noun = "MLP" if architecture == "mlp" else architecture
+    who = (
+        f"{len(grokked)} of {len(records)} {noun}s learned"
+        if len(records) > 1
+        else f"One {noun} {'learned' if grokked else 'did not learn'}"
+    )
+    when = (
+        f", passing {GROKKED_ACCURACY:.0%} on unseen pairs at epoch{'s' * (len(grokked) > 1)} "
+        f"{listed(grokked)}"
+    )
+    return f"{who} {formula}{when if grokked else ''}."
+
+
+def _on_circuits(records: Sequence[Record]) -> str:
+    if not records:
+        return ""
+    counts = listed(int(x.metrics["key_representation_count"] or 0) for x in records)
+    better = sum(
+        (x.metrics["hybrid_test_loss"] or 0) < (x.metrics["original_test_loss"] or 0) for x in records
+    )
+    who = "It answers" if len(records) == 1 else f"{len(records)} of them answer"
+    if records[0].tags["key_frequencies"] != "[]":
+        text = (
+            f" {who} by turning numbers into a few waves ({counts} frequencies). A formula with one number "
+            "per frequency"
         )
-        yield f"{len(grokked)} of {len(epochs)} transformers learned {formula}{when if grokked else ''}."
-    found = [record.metrics for record in records if record.tags["verdict"] == "circuit"]
-    if not found:
-        return
-    counts = listed(int(x["key_frequency_count"] or 0) for x in found)
-    text = f"{len(found)} of them answer by turning numbers into a few waves ({counts} frequencies)."
-    better = [
-        (x["hybrid_test_loss"] or 0) < (x["original_test_loss"] or 0)
-        for x in found
-        if "hybrid_test_loss" in x
-    ]
-    if better:
-        text += (
-            " A formula with one number per frequency has a lower test loss than the whole network in "
-            f"{sum(better)} of the {len(better)} that were hand-coded."
+    else:
+        text = (
+            f" The thesis's method carries over, with a group's representations in place of waves. {who} "
+            f"with {counts} of these. A formula with one number for each"
         )
-    yield text
+    if len(records) == 1:
+        return f"{text} has a {'lower' if better else 'higher'} test loss than the whole network."
+    return f"{text} has a lower test loss than the whole network in {better} of the {len(records)}."

@@ -1,19 +1,21 @@
-"""Draw and describe a transformer, and record its summary and metrics."""
+"""Present a model of an operation: its report, its program, its summary and its metrics."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
 
 from ...base.files import write_text
-from ...circuits.results import Circuit, Score
+from ...circuits.results import Dissection, Score
 from ...studies.modular.results import ModularResults
 from ...studies.study import Study
-from ..figures import anatomy, grokking, interventions
 from ..figures.style import Gallery
 from ..record import Presented, changes_of, save_record
-from ..report import Block, DataTable, Listing, Report, Section
-from ..words import duration, listed, loss, share
-from .claims import thesis_claims
-from .findings import overall_findings, transformer_findings
-from .script import adder_script
+from ..report import DataTable, Listing, Report
+from ..words import loss
+from .claims import published_claims
+from .findings import has_operation, model_findings, overall_findings
+from .script import script_of
+from .sections import sections_of
 
 LOSS_COLUMNS = {
     "Original": "original",
@@ -25,27 +27,21 @@ LOSS_COLUMNS = {
 
 
 def present(study: Study) -> Report:
-    results, gallery = ModularResults.load(study), Gallery(study.figures)
-    dissection = results.dissection
-    sections = [
-        Section("Training", [*_training(results, gallery)]),
-        Section("Waves inside the model", [*_anatomy(results, gallery)]),
-    ]
-    if dissection.circuit:
-        causes = _interventions(dissection.circuit, dissection.original, gallery)
-        sections.append(Section("Are the waves the cause?", [*causes]))
-    if results.comparison.hybrids:
-        script = adder_script(dissection.modulus, results.comparison.amplitudes)
-        write_text(study.downloads / "adder.py", script)
-        listing = Listing("The fully hand-coded model, also saved as adder.py.", script)
-        sections.append(Section("Replacing parts with formulas", [*_hybrids(results, gallery), listing]))
+    results, listing = ModularResults.load(study), None
+    dissection, subject = results.dissection, results.dissection.subject
+    if program := results.comparison.program:
+        name, script = script_of(dissection, program)
+        write_text(study.downloads / name, script)
+        listing = Listing(f"The fully hand-coded model, also saved as {name}.", script)
+    sections = [*sections_of(results, Gallery(study.figures), listing)]
     _record(study, results)
-    is_the_thesis = study.name.partition("-")[0] == "modular" and dissection.operation == "add"
+    model = "An MLP" if subject.shape.architecture == "mlp" else "A transformer"
+    task = f" for {subject.operation.formula}" if has_operation(dissection) else ""
     return Report(
-        f"A transformer for {results.table.formula}: {study.name}",
-        [*transformer_findings(results)],
+        f"{model}{task}: {study.name}",
+        [*model_findings(results)],
         sections,
-        thesis_claims(results) if is_the_thesis else [],
+        published_claims(study.name, results),
         changes_of(study.settings),
     )
 
@@ -59,195 +55,11 @@ def overview(studies: Mapping[str, Presented]) -> Iterator[str | DataTable]:
         for side in ("train", "test")
     ]
     caption = (
-        "The loss of each transformer, as in the thesis's tables 5.1 and 5.2. Lower is better; a dash means "
-        "that no circuit was found, or that none could be hand-coded."
+        "The loss of each model, as in the thesis's tables 5.1 and 5.2. A group that is not cyclic has "
+        "representations in place of frequencies. Lower is better; a dash means that there was nothing to "
+        "measure."
     )
     yield DataTable(caption, ["Model", "Pairs", *LOSS_COLUMNS], rows)
-
-
-def _training(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
-    if results.run is None or results.progress is None:
-        return
-    history, progress = results.run.history, results.progress
-    yield (
-        f"The model reads “a b =” and must answer {results.table.formula}. It trains on some pairs and "
-        "is tested on the rest. Grokking is generalizing suddenly, long after the training pairs have been "
-        "memorized."
-    )
-    phases = (
-        f"The three phases end at epochs {listed(f'{x:,}' for x in vars(progress.phases).values())}."
-        if progress.phases
-        else "This run does not show the three phases."
-    )
-    figure = grokking.learning_curves(history, progress.phases, results.dissection.modulus)
-    yield gallery.add("learning-curves", figure, f"A gap between the two curves is memorization. {phases}")
-    if results.key_frequencies:
-        yield gallery.add(
-            "progress-measures",
-            grokking.progress_measures(history, progress),
-            "Restricted loss keeps only the final model's key frequencies, and excluded loss removes them. "
-            "If they move before the test loss does, the circuit is forming out of sight.",
-        )
-    yield gallery.add(
-        "emerging-frequencies",
-        grokking.emerging_frequencies(progress),
-        "A row that brightens is a frequency that the model takes up.",
-    )
-
-
-def _anatomy(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
-    parts, key = results.dissection.anatomy, results.key_frequencies
-    best = parts.neuron_shares.max(0)
-    yield (
-        "A wave of frequency k is cos or sin of 2πk·x/p. Multiplying waves of a and of b gives waves of a + "
-        "b, which is how a network can add."
-    )
-    yield gallery.add(
-        "attention",
-        anatomy.attention(parts),
-        "A regular pattern means that a head attends by waves in a and b. The table below fits each head "
-        "with a single frequency.",
-    )
-    yield DataTable(
-        "Each head's attention to a, fitted as 0.5 + α(cos wa − cos wb) + β(sin wa − sin wb).",
-        ["Head", "Frequency", "α", "β", "Variance explained"],
-        [
-            [str(head), str(x.frequency), f"{x.alpha:+.3f}", f"{x.beta:+.3f}", f"{max(x.explained, 0):.1%}"]
-            for head, x in enumerate(parts.head_fits)
-        ],
-    )
-    yield gallery.add(
-        "first-neurons",
-        anatomy.first_neurons(parts),
-        "Neurons that compute with waves show a regular grid; memorizing ones look like noise.",
-    )
-    yield gallery.add(
-        "singular-values",
-        anatomy.singular_values(parts),
-        f"{parts.embedding.directions} directions hold 95% of the embedding's energy, where a random matrix "
-        f"needs {parts.random_matrix.directions}. "
-        f"The map from neurons to logits needs {parts.W_L.directions}.",
-    )
-    yield gallery.add(
-        "principal-components",
-        anatomy.principal_components(parts),
-        "Red is positive and blue negative. Look for repeating stripes in the embedding's first rows, "
-        "which the random matrix lacks.",
-    )
-    marked = "The key frequencies are numbered." if key else "No frequency is marked as key."
-    yield gallery.add(
-        "embedding-waves",
-        anatomy.embedding_waves(parts, key),
-        f"Each dark column, and each tall bar, is a wave that the embedding uses. {marked}",
-    )
-    yield gallery.add(
-        "neuron-transform",
-        anatomy.neuron_transform(parts),
-        "A dot's area is one term's share of the energy. This is the median neuron: one frequency explains "
-        f"{best[parts.typical_neuron]:.0%} of its variance.",
-    )
-    yield gallery.add(
-        "neuron-frequencies",
-        anatomy.neuron_frequencies(parts, key),
-        f"One frequency explains over {anatomy.WELL_EXPLAINED:.0%} of the variance in "
-        f"{(best > anatomy.WELL_EXPLAINED).sum()} of {len(best)} neurons; {(best == 0).sum()} never vary.",
-    )
-
-
-def _loss_columns(score: Score) -> dict[str, str]:
-    sides = (
-        {"Loss": score.loss}
-        if score.test_loss is None
-        else {"Train loss": score.train_loss, "Test loss": score.test_loss}
-    )
-    return {name: loss(value) for name, value in sides.items()} | {"Right": share(score.accuracy)}
-
-
-def _table(caption: str, corner: str, rows: dict[str, dict[str, str]]) -> DataTable:
-    header = list(list(rows.values())[-1])
-    return DataTable(
-        caption,
-        [corner, *header],
-        [[name, *(cells.get(x, "–") for x in header)] for name, cells in rows.items()],
-    )
-
-
-def _interventions(circuit: Circuit, original: Score, gallery: Gallery) -> Iterator[Block]:
-    ablations, causal = circuit.ablations, circuit.causal
-    scores = {
-        "Original": original,
-        "Key frequencies only": ablations.restricted,
-        "Random frequencies only": ablations.random_frequencies,
-        "Key frequencies removed": ablations.excluded,
-        "Key 2-D components only": ablations.key_products,
-        "Read before the MLP": causal.before_mlp,
-        "Read after the MLP": original,
-    }
-    yield _table(
-        "The logits, with frequencies kept or removed. The last two rows are a logit lens: the output is "
-        "read from the residual stream before the MLP adds to it, and after.",
-        "Logits",
-        {name: _loss_columns(score) for name, score in scores.items()},
-    )
-    yield gallery.add(
-        "without-each-frequency",
-        interventions.without_each_frequency(circuit, original),
-        "A point above the line is a frequency that the model needs.",
-    )
-    too_many = [
-        name
-        for name, values in (("frequencies", causal.frequency_values), ("heads", causal.head_values))
-        if values is None
-    ]
-    yield gallery.add(
-        "causal-checks",
-        interventions.causal_checks(causal),
-        "Patching gives one part the activations of another pair; a shift of 1 would move the logits all "
-        "the way to that pair's answer. "
-        "The Shapley values are exact."
-        + (f" There are too many {listed(too_many)} to solve." if too_many else ""),
-    )
-
-
-def _hybrids(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
-    original, comparison, seconds = results.dissection.original, results.comparison, results.seconds.taken
-    yield (
-        "Each part is hand-coded in cosines and sines, fitted to the network's own activations and never "
-        "to the answers. "
-        "A low loss alone proves little, since scaling up the logits lowers it and any frequencies can add. "
-        "The evidence is the share of the network's logits that a hybrid explains, and that wrong "
-        "frequencies break the parts that remain."
-    )
-    yield gallery.add(
-        "hybrids",
-        interventions.hybrid_losses(comparison, original),
-        "Points left of the line beat the original. With everything hand-coded, no learned part is left "
-        "for wrong frequencies to break.",
-    )
-    quality = {"nothing": _loss_columns(original) | {"Smallest margin": f"{original.smallest_margin:.1f}"}}
-    cost = {
-        "nothing": {
-            "Learned numbers": f"{comparison.original_numbers:,}",
-            "Time for all pairs": duration(seconds["original"]),
-        }
-    }
-    for hybrid in comparison.hybrids:
-        quality[hybrid.name] = _loss_columns(hybrid.score) | {
-            "Smallest margin": f"{hybrid.score.smallest_margin:.1f}",
-            "Loss at original norm": loss(hybrid.loss_at_original_norm),
-            "Logit variance explained": f"{hybrid.variance_explained:.1%}",
-        }
-        cost[hybrid.name] = {
-            "Learned numbers": f"{hybrid.learned_numbers:,}",
-            "Fitted numbers": f"{hybrid.fitted_numbers:,}",
-            "Time for all pairs": duration(seconds[hybrid.name]),
-            "Right at wrong frequencies": share(hybrid.wrong_frequencies.accuracy),
-            "Variance explained at wrong frequencies": f"{hybrid.wrong_variance_explained:.1%}",
-        }
-    yield _table(
-        "How good each hybrid is. The margin is the right answer's lead in logits.", "Hand-coded", quality
-    )
-    yield _table("What each hybrid costs, and the wrong-frequency control.", "Hand-coded", cost)
 
 
 def _record(study: Study, results: ModularResults) -> None:
@@ -255,8 +67,11 @@ def _record(study: Study, results: ModularResults) -> None:
     metrics: dict[str, float | None] = {
         "accuracy": dissection.original.accuracy,
         "test_accuracy": dissection.original.test_accuracy,
-        "key_frequency_count": len(results.key_frequencies),
+        "key_frequency_count": len(dissection.key) * dissection.has_waves,
+        "key_representation_count": len(dissection.key),
     }
+    if dissection.circuit and dissection.circuit.route:
+        metrics |= asdict(dissection.circuit.route)
     if run:
         history = run.history
         metrics |= {
@@ -269,14 +84,8 @@ def _record(study: Study, results: ModularResults) -> None:
             metrics[f"{name}_loss"] = score.loss
         else:
             metrics |= {f"{name}_train_loss": score.train_loss, f"{name}_test_loss": score.test_loss}
-    summary = {
-        "modulus": dissection.modulus,
-        "layout": dissection.layout,
-        "activation": dissection.activation,
-        "verdict": dissection.verdict,
-        "split_known": dissection.original.test_loss is not None,
-        "key_frequencies": results.key_frequencies,
-        "loss": dict.fromkeys(["original", "restricted", "random_frequencies", "hybrid"])
+    summary = _facts(dissection) | {
+        "loss": dict.fromkeys(["original", "restricted", "excluded", "random_frequencies", "hybrid"])
         | {name: score.loss for name, score in scores.items()},
         **metrics,
     }
@@ -288,20 +97,42 @@ def _record(study: Study, results: ModularResults) -> None:
         curves=[vars(run.history), results.progress.measures] if run and results.progress else [],
         training=run.key if run else None,
         tags={
-            "formula": results.table.formula,
+            "formula": dissection.subject.operation.formula if has_operation(dissection) else "unknown",
+            "architecture": dissection.subject.shape.architecture,
             "verdict": dissection.verdict,
-            "key_frequencies": str(results.key_frequencies),
+            "key_frequencies": str(summary["key_frequencies"]),
         },
     )
+
+
+def _facts(dissection: Dissection) -> dict[str, Any]:
+    subject, circuit, is_known = dissection.subject, dissection.circuit, has_operation(dissection)
+    route = circuit.route if circuit else None
+    return {
+        "operation": subject.operation.name if is_known else None,
+        "group": dissection.group.name if dissection.group and is_known else None,
+        "order": subject.operation.order,
+        "modulus": subject.operation.order,
+        "layout": subject.layout,
+        **subject.shape.model_dump(
+            include={"architecture", "layers", "activation", "attention_rate", "layer_norm"}
+        ),
+        "verdict": dissection.verdict,
+        "split_known": dissection.original.test_loss is not None,
+        "key_frequencies": dissection.key if dissection.has_waves else [],
+        "key_representations": [*map(asdict, circuit.key_representations)] if circuit else [],
+        "algorithm": route and route.algorithm,
+        "gradient_symmetricity": route and route.gradient_symmetricity,
+        "distance_irrelevance": route and route.distance_irrelevance,
+    }
 
 
 def _scores(results: ModularResults) -> dict[str, Score]:
     scores = {"original": results.dissection.original}
     if circuit := results.dissection.circuit:
-        scores |= {
-            "restricted": circuit.ablations.restricted,
-            "random_frequencies": circuit.ablations.random_frequencies,
-        }
+        ablations = circuit.ablations
+        scores |= {"restricted": ablations.restricted, "excluded": ablations.excluded}
+        scores |= {"random_frequencies": ablations.others} if ablations.others else {}
     for hybrid in results.comparison.hybrids:
         scores["_".join(["hybrid", *hybrid.parts]) if hybrid.name != "everything" else "hybrid"] = (
             hybrid.score

@@ -75,7 +75,12 @@ def level_remarks(results: TableResults) -> dict[str, str]:
             and results.fits.networks
             and (code.means or len(format.categories) > MAX_LEVELS)
         ):
-            own = f"{len(code.labels) or 'no'} levels get an input each (the cap is {MAX_LEVELS})"
+            own = (
+                "1 level gets an input"
+                if len(code.labels) == 1
+                else f"{len(code.labels) or 'no'} levels get an input each"
+            )
+            own += f" (the cap is {MAX_LEVELS})"
             if code.means:
                 remarks[format.name] = f" {own}, and {len(code.means.keys):,} enter by their mean target."
             else:

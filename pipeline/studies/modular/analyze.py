@@ -1,4 +1,4 @@
-"""Find a transformer's key frequencies, ablate them, and follow them back through its training."""
+"""Find a model's key representations, ablate them, and follow them back through its training."""
 
 from ...base.files import files_under
 from ...base.settings import Settings
@@ -22,4 +22,4 @@ def analyze(study: Study) -> None:
     paths = files_under(study.results / TRAINING / SNAPSHOTS)
     snapshots = map(load_checkpoint, study.monitor.each("snapshots", paths))
     history = study.load(TRAINING, TrainingRun).history
-    study.save(ANALYSIS, measure_progress(snapshots, history, dissection.key_frequencies))
+    study.save(ANALYSIS, measure_progress(snapshots, history, dissection.key))

@@ -4,15 +4,18 @@ from pathlib import Path
 
 from ...base.files import unchanged
 from ...base.settings import Settings
-from ...modular.checkpoints import load_checkpoint
+from ...circuits.identification import open_checkpoint
+from ...circuits.settings import Given
 from ..study import Study
 
 
 class Needs(Settings):
     file: str
+    given: Given
 
 
 def load(study: Study) -> None:
-    with unchanged(file := Path(Needs.of(study.settings).file)):
-        checkpoint = load_checkpoint(file)
+    needs = Needs.of(study.settings)
+    with unchanged(file := Path(needs.file)):
+        checkpoint = open_checkpoint(file, needs.given)
     checkpoint.save(study.model_file)

@@ -5,7 +5,6 @@ from typing import Self
 
 from ...circuits.results import Dissection, HybridComparison, Progress
 from ...modular.history import TrainingRun
-from ...modular.operations import Operation, operation_named
 from ..study import ANALYSIS, HYBRIDS, TRAINING, Seconds, Study
 
 
@@ -27,11 +26,3 @@ class ModularResults:
             study.load(TRAINING, TrainingRun) if trained else None,
             study.load(ANALYSIS, Progress) if trained else None,
         )
-
-    @property
-    def key_frequencies(self) -> list[int]:
-        return self.dissection.key_frequencies
-
-    @property
-    def table(self) -> Operation:
-        return operation_named(self.dissection.operation, self.dissection.modulus)

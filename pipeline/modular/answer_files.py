@@ -1,0 +1,92 @@
+"""A user's own operation, from a file: a list of `a, b, answer`, or a square of answers."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from ..base.errors import GlassnetError
+from ..tables.files import read_file
+from ..tables.settings import UNSPECIFIED
+from .groups import MAX_ORDER, MIN_ORDER, Table
+
+MAX_FILE_BYTES = 50_000_000
+NO_ANSWER = ["", "-", "?", "na", "n/a", "nan", "none", "null"]
+HEADS = {"a": 0, "x": 0, "left": 0, "b": 1, "y": 1, "right": 1}
+LAYOUTS = "give three columns a, b and answer, or a square with a row for each a and a column for each b"
+
+
+def read_answers(path: Path) -> tuple[Table, list[str]]:
+    """The table, with −1 where a pair has no answer, and the elements' names in the table's order."""
+    try:
+        if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+            raise GlassnetError(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+        cells = _cells(path)
+        is_list = cells.shape[1] == 3 and len(cells) > 4
+        return _table(_from_list(cells) if is_list else _from_square(cells))
+    except GlassnetError as problem:
+        raise GlassnetError(f"{path}: {problem}") from None
+
+
+def _cells(path: Path) -> np.ndarray:
+    """Without titles, notes, and empty rows and columns."""
+    sheet = next(read_file(path, "", UNSPECIFIED), None)
+    if sheet is None or not (sheet.filled > 1).any():
+        raise GlassnetError(f"it holds no table; {LAYOUTS}")
+    texts = (column.text.fill_null("").to_numpy(zero_copy_only=False) for column in sheet.columns)
+    first, last = np.flatnonzero(sheet.filled > 1)[[0, -1]]
+    cells = np.column_stack([*texts])[first : last + 1][sheet.filled[first : last + 1] > 0]
+    plain = {text: re.sub(r"^(-?\d+)[.,]0+$", r"\1", text) for text in set(cells.flat)}
+    return np.vectorize(plain.get, [object])(cells[:, (cells != "").any(0)])
+
+
+def _from_list(cells: np.ndarray) -> np.ndarray:
+    # Elements may be named a and b too, but then the name above the answers is one of them.
+    if set(cells[0]) <= set(cells[1:].flat) or all(x.isdigit() for x in cells[0]):
+        return cells
+    places = [HEADS.get(name.lower(), 2) for name in cells[0]]
+    return cells[1:, np.argsort(places)] if sorted(places) == [0, 1, 2] else cells[1:]
+
+
+def _from_square(cells: np.ndarray) -> np.ndarray:
+    """Its first row and column name the elements, unless the corner is itself an answer."""
+    height, width = cells.shape
+    numbers = np.arange(min(height, width)).astype(str).astype(object)
+    is_bare = height == width and set(cells.flat) <= {*numbers, *NO_ANSWER}
+    if height == width and not (is_bare and (cells[0, 0] or set(cells[0, 1:]) != set(cells[1:, 0]))):
+        a, b, answers = cells[1:, 0], cells[0, 1:], cells[1:, 1:]
+        if set(a) != set(b) or len(set(a)) < len(a):
+            raise GlassnetError(
+                "its first row and column must name the same elements, once each, or else every answer must "
+                f"lie between 0 and {height - 1}"
+            )
+    elif height == width:
+        a, b, answers = numbers, numbers, cells
+    elif height == width + 1 and len(set(cells[0])) == width:
+        a, b, answers = cells[0], cells[0], cells[1:]
+    else:
+        raise GlassnetError(f"it has {height:,} rows and {width:,} columns; {LAYOUTS}")
+    return np.column_stack([a.repeat(len(b)), np.tile(b, len(a)), answers.ravel()])
+
+
+def _table(triples: np.ndarray) -> tuple[Table, list[str]]:
+    inputs = set(triples[:, :2].flat)
+    if "" in inputs:
+        raise GlassnetError("a row has no a or no b")
+    unknown = {x for x in set(triples[:, 2]) - inputs if x.lower() not in NO_ANSWER}
+    are_numbers = all(re.fullmatch(r"-?\d{1,18}", x) for x in inputs)
+    if strays := sorted(x for x in unknown if not (are_numbers and re.fullmatch(r"-?\d{1,18}", x))):
+        raise GlassnetError(f'the answer "{strays[0][:60]}" is not one of the elements that a and b take')
+    elements = sorted(inputs | unknown, key=int if are_numbers else str)
+    if not MIN_ORDER <= len(elements) <= MAX_ORDER:
+        raise GlassnetError(f"it has {len(elements):,} elements; the limits are {MIN_ORDER} and {MAX_ORDER}")
+    number = {name: index for index, name in enumerate(elements)}
+    numbered = np.vectorize(lambda name: number.get(name, -1), [int])(triples)
+    a, b, answers = np.unique(numbered[numbered[:, 2] >= 0], axis=0).T
+    for (first, second), count in Counter(zip(a, b, strict=True)).most_common(1):
+        if count > 1:
+            raise GlassnetError(f"it gives {count} answers for a = {elements[first]}, b = {elements[second]}")
+    table = np.full((len(elements), len(elements)), -1)
+    table[a, b] = answers
+    return table, elements
