@@ -10,7 +10,7 @@ from ..base.settings import Device
 from ..base.workspace import SHIPPED
 from ..configuration.compose import compose
 from ..modular.checkpoints import Checkpoint
-from ..modular.network import Network
+from ..modular.pair_model import PairModel
 from ..modular.settings import Architecture, Nonlinearity, Recipe
 from ..modular.training import Trainer
 from ..tracking.monitor import progress_bar, show_losses
@@ -25,7 +25,7 @@ class TrainedTransformer:
     checkpoint: Checkpoint = field(repr=False)
 
     @property
-    def model(self) -> Network:
+    def model(self) -> PairModel:
         """On the CPU. Its state dict is in TransformerLens's layout, or an MLP's in Chughtai's."""
         return self.checkpoint.model
 

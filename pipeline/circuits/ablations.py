@@ -27,9 +27,7 @@ class Components:
     def __init__(self, pairs: Pairs) -> None:
         self.pairs, (group, answers) = pairs, (pairs.structure.group, pairs.structure.tokens["answer"])
         self.fourier = Fourier(group, pairs.structure.elements("answer"))
-        totals = torch.zeros(pairs.p, pairs.p, dtype=torch.float64)
-        for rows in batches(len(pairs)):
-            totals.index_add_(0, pairs.labels[rows], pairs.logits(rows).double())
+        totals = pairs.own.totals
         self.by_answer: ByAnswer = totals / pairs.labels.bincount(minlength=pairs.p).clamp(min=1)[:, None]
 
         inside, quotients = np.ix_(answers, answers), group.table[:, group.inverses]
@@ -42,7 +40,7 @@ class Components:
     @property
     def similarities(self) -> Float[np.ndarray, " representation"]:
         """The cosine between the centred logits and each χ(abc⁻¹), over all a, b and c."""
-        return (self.overlaps / np.sqrt(self.energies * (self.pairs.own_energy or 1)))[1:]
+        return (self.overlaps / np.sqrt(self.energies * (self.pairs.own.energy or 1)))[1:]
 
     def only(self, representations: Sequence[int]) -> ByAnswer:
         return self.fourier.keep(self.by_answer, [0, *representations])
@@ -57,7 +55,7 @@ class Components:
     def variance_explained(self, representations: Sequence[int]) -> float:
         """They are a projection of the logits, so their energy is what they explain."""
         energies = self.only(representations).var(1, correction=0) * self.pairs.p
-        return energies[self.pairs.labels].sum().item() / (self.pairs.own_energy or 1)
+        return energies[self.pairs.labels].sum().item() / (self.pairs.own.energy or 1)
 
     def loss_without_each(self) -> Float[Tensor, " representation"]:
         """The loss over all pairs, with one representation at a time removed."""

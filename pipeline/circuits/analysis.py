@@ -13,23 +13,21 @@ from .pairs import Pairs
 from .results import Anatomy, Circuit, Dissection, GroupFacts, Similarity, Subject
 from .routes import measure_route
 from .settings import Analysis
-from .verdicts import FITS, MOSTLY, verdict_without_circuit
+from .verdicts import generalizes, verdict_without_circuit
 
 # Below this share of the logits' variance, the key representations are not what the model mainly computes.
 # Characters hold less than waves do: from 34% in published models that they alone answer rightly.
 CIRCUIT_VARIANCE = {"waves": 0.5, "characters": 0.25}
+LIKE_LOOKUP = 0.9  # the squared cosine between a model's similarities and a lookup table's
 LARGEST = 1e12  # sums of the squares of larger numbers overflow float32
 
 
 def dissect(checkpoint: Checkpoint, settings: Analysis) -> Dissection:
     pairs, generator = Pairs.of(checkpoint), torch.Generator().manual_seed(settings.control_seed)
     _check_in_range(pairs.sample)
-    original, anatomy = pairs.score(pairs.logits), describe(pairs, generator)
+    original, anatomy = pairs.own.score, describe(pairs, generator)
     knows_operation = "operation" not in checkpoint.unrecorded
-    held_out = original.accuracy if original.test_accuracy is None else original.test_accuracy
-    # A low restricted loss is no evidence: it averages over pairs of one answer, which lets a model that has
-    # memorized some of them answer them all.
-    is_able = pairs.has_group and held_out > (MOSTLY if knows_operation else FITS)
+    is_able = pairs.has_group and generalizes(pairs, original)
     circuit = _circuit(pairs, anatomy, settings, generator) if is_able else None
     verdict = (
         "circuit"
@@ -79,7 +77,7 @@ def _prefers_some(pairs: Pairs, similarities: np.ndarray) -> bool:
     A lookup table does too, but with similarities in proportion to the square roots of their sizes.
     """
     sizes = np.array([x.dimension * x.columns for x in pairs.structure.group.representations[1:]])
-    return bool((similarities @ sizes**0.5) ** 2 < 0.75 * (similarities**2).sum() * sizes.sum())
+    return bool((similarities @ sizes**0.5) ** 2 < LIKE_LOOKUP * (similarities**2).sum() * sizes.sum())
 
 
 def _check_in_range(pairs: Pairs) -> None:

@@ -32,7 +32,9 @@ def describe(pairs: Pairs, generator: torch.Generator) -> Anatomy:
     if isinstance(model, Transformer) and model.shape.attention_rate > 0:
         attention = pairs.read(f"{model.last}.attn.hook_pattern", grid)[:, :, -1, 0].T.unflatten(1, (p, p))
     neurons = pairs.read(model.places.neurons, grid)[:, -1].T.unflatten(1, (p, p))
-    shares = torch.cat([variance_shares(fourier, some) for some in neurons.split(32)], dim=1)
+    shares = torch.cat(
+        [variance_shares(fourier, some) for some in neurons.split(max(1, 2**19 // p**2))], dim=1
+    )
     best = shares.amax(0)
     # The median among the neurons that vary, so that the picture is not chosen for its looks.
     typical = int(best.where(best > 0, torch.nan).nanmedian(0).indices)
@@ -63,10 +65,10 @@ def variance_shares(
 ) -> Float[Tensor, "representation neuron"]:
     """Each neuron's variance in one representation: its entries in a, in b, and their products."""
     centred = grids - grids.mean((1, 2), keepdim=True)
-    energy = fourier.transform_2d(centred).square().permute(1, 2, 0)  # (row in a, row in b, neuron)
-    linear = fourier.sum_by_owner(energy[:, 0] + energy[0, :])
-    products = fourier.sum_by_owner(fourier.sum_by_owner(energy).transpose(0, 1)).diagonal().T
-    return ((linear + products) / energy.sum((0, 1))).nan_to_num(0, 0)
+    energy = fourier.transform_2d(centred).square_()  # (neuron, row in a, row in b)
+    products = (energy * (fourier.owners[:, None] == fourier.owners)).sum(2)
+    own = fourier.sum_by_owner((energy[:, :, 0] + energy[:, 0] + products).T)
+    return (own / energy.sum((1, 2))).nan_to_num(0, 0)
 
 
 def fit_head(to_a: Float[Tensor, "p p"]) -> HeadFit:

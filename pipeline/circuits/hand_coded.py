@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ..modular.hooks import Cache
-from ..modular.network import Network, Side
+from ..modular.pair_model import PairModel, Side
 from ..modular.transformer import Transformer
 from .pairs import BATCH
 from .settings import Part
@@ -67,14 +67,14 @@ class Terms:
 class HandCoded(ABC):
     """Computes its `activation`, in place of the weights whose names contain one of `replaces`."""
 
-    model: Network
+    model: PairModel
     terms: Terms
     coefficients: Tensor = field(default_factory=lambda: torch.empty(0))
     # Before the neurons the network also uses harmonics, and some pairs go wrong without them.
     needs_harmonics: ClassVar[bool] = False
 
     @classmethod
-    def suits(cls, model: Network) -> bool:
+    def suits(cls, model: PairModel) -> bool:
         return True
 
     @property
@@ -117,8 +117,7 @@ class HandCodedEmbedding(HandCoded):
     needs_harmonics, activation, replaces = True, "hook_embed", ("W_E", "W_x", "W_y")
 
     def __call__(self, cache: Cache) -> Float[Tensor, "pair position d_model"]:
-        own = (self.terms.of[side] @ self.coefficients[index] for side, index in (("a", 0), ("b", -1)))  # type: ignore[index]
-        vectors = [table[tokens] for table, tokens in zip(own, cache.tokens.T, strict=False)]
+        vectors = [table[tokens] for table, tokens in zip(self._tables, cache.tokens.T, strict=False)]
         if isinstance(self.model, Transformer) and self.model.shape.equals_token:
             vectors.append(self.model.embed.W_E[-1].expand_as(vectors[0]))
         return torch.stack(vectors, dim=1)
@@ -132,6 +131,10 @@ class HandCodedEmbedding(HandCoded):
             return terms.flatten(0, 1)[None], targets.flatten(0, 1)[None]
         return terms, targets
 
+    @cached_property
+    def _tables(self) -> Float[Tensor, "2 token d_model"]:
+        return torch.stack([self.terms.of["a"], self.terms.of["b"]]) @ self.coefficients
+
 
 class HandCodedAttention(HandCoded):
     """The scores of a and of b, relative to that of `=`, are sums of their terms. The softmax stays."""
@@ -139,7 +142,7 @@ class HandCodedAttention(HandCoded):
     needs_harmonics, activation, replaces = True, SCORES, ("_Q", "_K")
 
     @classmethod
-    def suits(cls, model: Network) -> bool:
+    def suits(cls, model: PairModel) -> bool:
         """Only where the query is always the same does a score depend on one token."""
         shape = model.shape
         return (

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..modular.checkpoints import Checkpoint
 from ..modular.hooks import Cache
-from ..modular.network import Network
+from ..modular.pair_model import PairModel
 from ..modular.transformer import Transformer
 from .hand_coded import HAND_CODED, Formula, HandCoded, HandCodedEmbedding, Terms, fit
 from .pairs import Logits, Pairs
@@ -73,7 +73,7 @@ def _measure(
         partial(_run, pairs.model, [replace(x, terms=replace(x.terms, instead=wrong)) for x in swaps])
     )
     logits, seconds = _timed(sample, run)
-    scale = (sample.own_energy / sample.energy(logits)) ** 0.5
+    scale = (sample.own.energy / sample.energy(logits)) ** 0.5
     hybrid = Hybrid(
         parts=list(parts),
         score=pairs.score(logits if sample is pairs else pairs.under(run)),
@@ -93,7 +93,7 @@ def _timed(sample: Pairs, function: Callable[[Tensor], Tensor]) -> tuple[Logits,
 
 
 def _run(
-    model: Network, swaps: Sequence[HandCoded], tokens: Int[Tensor, "pair 3"]
+    model: PairModel, swaps: Sequence[HandCoded], tokens: Int[Tensor, "pair 3"]
 ) -> Float[Tensor, "pair p"]:
     match swaps:
         case [Formula() as formula]:
@@ -101,7 +101,7 @@ def _run(
     return model.run_with_cache(tokens, replace={swap.activation: swap for swap in swaps})[0]
 
 
-def _learned_numbers(model: Network, swaps: Sequence[HandCoded]) -> int:
+def _learned_numbers(model: PairModel, swaps: Sequence[HandCoded]) -> int:
     """How many of the network's own numbers are still in use. A bias that is all zeros was never learned."""
     gone = [piece for swap in swaps for piece in swap.replaces]
     learned = {name: x for name, x in model.named_parameters() if x.any() and not (x == 1).all()}

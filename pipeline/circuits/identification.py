@@ -18,8 +18,8 @@ from ..modular.folding import logits_by_batch
 from ..modular.groups import order_of
 from ..modular.history import GROKKED_ACCURACY
 from ..modular.loss import cross_entropy, losses_and_margins
-from ..modular.network import Network
 from ..modular.operations import OPERATIONS, Operation, all_pairs, operation_named
+from ..modular.pair_model import PairModel
 from .pairs import BATCH
 from .settings import Given
 from .structure import find_structure, nearest_group_table
@@ -60,7 +60,7 @@ def open_checkpoint(path: Path, given: Given) -> Checkpoint:
     return replace(checkpoint, model=model, operation=operation, unrecorded=unrecorded, tried=tried)
 
 
-def _readings(checkpoint: Checkpoint) -> Iterator[Network]:
+def _readings(checkpoint: Checkpoint) -> Iterator[PairModel]:
     """The same weights under each value of what the file does not record."""
     model, open_values = checkpoint.model, {x: TRIED[x] for x in TRIED if x in checkpoint.unrecorded}
     for values in product(*open_values.values()):
@@ -75,7 +75,7 @@ def _some(count: int, most: int) -> Tensor:
     return torch.randperm(count, generator=torch.Generator().manual_seed(0))[:most]
 
 
-def _answers(model: Network, tokens: Tensor) -> np.ndarray:
+def _answers(model: PairModel, tokens: Tensor) -> np.ndarray:
     return torch.cat([logits.argmax(1) for logits in logits_by_batch(model, tokens)]).numpy()
 
 
@@ -84,20 +84,24 @@ def _named_operations(p: int) -> list[Operation]:
     return [operation_named(name, p) for name in (*OPERATIONS, *groups, *POLYNOMIALS)]
 
 
-def identify_operation(readings: list[Network], wanted: Operation | None = None) -> Operation:
+def identify_operation(readings: list[PairModel], wanted: Operation | None = None) -> Operation:
     """A named operation that fits, or a group in the model's own numbering, or else the nearest named one."""
     p = readings[0].modulus
     tokens, candidates = torch.from_numpy(all_pairs(p)), [wanted] if wanted else _named_operations(p)
     screened = _some(p * p, SCREENED_PAIRS)
     tables, agreement = np.stack([x.answers.ravel()[screened] for x in candidates]), np.zeros(len(candidates))
+    rows, variety = tokens.view(p, p, 3)[_some(p, 4)], {}
     for model in readings:
         agreed = (tables == _answers(model, tokens[screened])).sum(1) / (tables >= 0).sum(1).clip(1)
         if (agreement := np.maximum(agreement, agreed)).max() > GROKKED_ACCURACY:
             return candidates[agreement.argmax()]
-    # A group's rows hold every answer once.
-    rows = tokens.view(p, p, 3)[_some(p, 4)]
-    likeliest = max(readings, key=lambda model: sum(len(set(_answers(model, row))) for row in rows))
-    answers = _answers(likeliest, tokens).reshape(p, p)
+        # A group's rows hold every answer once.
+        variety[model] = np.mean(
+            [len(set(row)) / p for row in _answers(model, rows.flatten(0, 1)).reshape(-1, p)]
+        )
+        if variety[model] == 1:
+            break
+    answers = _answers(max(variety, key=variety.__getitem__), tokens).reshape(p, p)
     table = nearest_group_table(answers)
     structure = None if table is None else find_structure(table)
     if table is not None and structure and (table == answers).mean() >= max(FITS, agreement.max() - 0.05):
@@ -113,8 +117,8 @@ def identify_operation(readings: list[Network], wanted: Operation | None = None)
 
 
 def _best_reading(
-    readings: list[Network], operation: Operation, unrecorded: list[str]
-) -> tuple[Network, dict[str, dict[str, float]]]:
+    readings: list[PairModel], operation: Operation, unrecorded: list[str]
+) -> tuple[PairModel, dict[str, dict[str, float]]]:
     """And the loss under each other value of what is unrecorded.
 
     A network still answers rightly under a like activation, or with its values summed rather than averaged,
@@ -125,16 +129,16 @@ def _best_reading(
     tokens, labels = torch.from_numpy(operation.tokens)[pairs], torch.from_numpy(operation.labels)[pairs]
 
     @cache
-    def accuracy(model: Network) -> float:
+    def accuracy(model: PairModel) -> float:
         return (_answers(model, tokens[:SCREENED_PAIRS]) == labels[:SCREENED_PAIRS].numpy()).mean()
 
     @cache
-    def losses(model: Network) -> Tensor:
+    def losses(model: PairModel) -> Tensor:
         return torch.cat([*map(losses_and_margins, logits_by_batch(model, tokens), labels.split(BATCH))])[
             :, 0
         ]
 
-    def alignment(model: Network) -> float:
+    def alignment(model: PairModel) -> float:
         typical = losses(model) <= losses(model).quantile(0.9)  # a few unseen pairs would dominate
         head_start = USUAL * (len(TRIED) - len(_differences(model, readings[0])))
         return head_start + _alignment(model, tokens[typical], labels[typical])
@@ -163,12 +167,12 @@ def _best_reading(
     }
 
 
-def _differences(one: Network, other: Network) -> set[str]:
+def _differences(one: PairModel, other: PairModel) -> set[str]:
     return {name for name in TRIED if getattr(one.shape, name) != getattr(other.shape, name)}
 
 
 @torch.enable_grad()
-def _alignment(model: Network, tokens: Tensor, labels: Tensor) -> float:
+def _alignment(model: PairModel, tokens: Tensor, labels: Tensor) -> float:
     """The sum, over the two matrices around the last neurons, of the cosine between weights and descent."""
     weights = [x.requires_grad_() for x in model.neuron_weights]
     losses = (

@@ -12,7 +12,7 @@ from torch import Tensor
 from ..modular.checkpoints import Checkpoint
 from ..modular.folding import quickest_form
 from ..modular.loss import losses_and_margins
-from ..modular.network import Network
+from ..modular.pair_model import PairModel
 from .results import Score
 from .structure import Structure, find_structure, plain_numbers
 
@@ -41,8 +41,17 @@ def gather(count: int, compute: Callable[[slice], Tensor]) -> Tensor:
 
 
 @dataclass(frozen=True)
+class Own:
+    """Of a model's own logits."""
+
+    score: Score
+    energy: float
+    totals: Float[Tensor, "answer p"]  # over the pairs that share an answer
+
+
+@dataclass(frozen=True)
 class Pairs:
-    model: Network
+    model: PairModel
     tokens: Int[Tensor, "pair 3"]
     labels: Int[Tensor, " pair"]
     is_training: Bool[Tensor, " pair"] | None
@@ -119,16 +128,25 @@ class Pairs:
 
     def energy(self, logits: Logits) -> float:
         """The summed squares, once each pair's mean logit is removed: the softmax does not see that mean."""
-        return self.gather(lambda rows: _centred(logits(rows)).square().sum(1).double()).sum().item()
+        return self.gather(lambda rows: _energies(logits(rows))).sum().item()
 
     @cached_property
-    def own_energy(self) -> float:
-        return self.energy(self.logits)
+    def own(self) -> Own:
+        """In one pass, as a large model's logits are computed again for each."""
+        totals = torch.zeros(self.p, self.p, dtype=torch.float64)
+
+        def measure(rows: slice) -> Tensor:
+            logits, labels = self.logits(rows), self.labels[rows]
+            totals.index_add_(0, labels, logits.double())
+            return torch.column_stack([losses_and_margins(logits, labels), _energies(logits)])
+
+        measured = self.gather(measure)
+        return Own(self._summarize(measured[:, :2]), measured[:, 2].sum().item(), totals)
 
     def variance_explained(self, logits: Logits) -> float:
         """The share of the model's own logit variance that `logits` accounts for."""
-        return 1 - self.energy(lambda rows: self.logits(rows) - logits(rows)) / self.own_energy
+        return 1 - self.energy(lambda rows: self.logits(rows) - logits(rows)) / self.own.energy
 
 
-def _centred(logits: Tensor) -> Tensor:
-    return logits - logits.mean(1, keepdim=True)
+def _energies(logits: Tensor) -> Tensor:
+    return (logits - logits.mean(1, keepdim=True)).square_().sum(1).double()

@@ -7,7 +7,7 @@ import torch
 from jaxtyping import Int
 
 from ..modular.groups import MIN_ORDER, Table, group_table
-from ..modular.network import Side
+from ..modular.pair_model import Side
 from .representations import Group
 
 # Elements that associate with all pairs form a subgroup, so each try finds a fault at least half the time.

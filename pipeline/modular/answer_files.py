@@ -23,6 +23,8 @@ def read_answers(path: Path) -> tuple[Table, list[str]]:
         if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
             raise GlassnetError(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
         cells = _cells(path)
+        if cells.shape[1] == 4 and len(cells) > 5 and not cells[0, 0]:  # the index that pandas and R write
+            cells = cells[:, 1:]
         is_list = cells.shape[1] == 3 and len(cells) > 4
         return _table(_from_list(cells) if is_list else _from_square(cells))
     except GlassnetError as problem:
@@ -50,24 +52,32 @@ def _from_list(cells: np.ndarray) -> np.ndarray:
 
 
 def _from_square(cells: np.ndarray) -> np.ndarray:
-    """Its first row and column name the elements, unless the corner is itself an answer."""
-    height, width = cells.shape
-    numbers = np.arange(min(height, width)).astype(str).astype(object)
-    is_bare = height == width and set(cells.flat) <= {*numbers, *NO_ANSWER}
-    if height == width and not (is_bare and (cells[0, 0] or set(cells[0, 1:]) != set(cells[1:, 0]))):
-        a, b, answers = cells[1:, 0], cells[0, 1:], cells[1:, 1:]
-        if set(a) != set(b) or len(set(a)) < len(a):
-            raise GlassnetError(
-                "its first row and column must name the same elements, once each, or else every answer must "
-                f"lie between 0 and {height - 1}"
-            )
+    (height, width), top, side = cells.shape, cells[0, 1:], cells[1:, 0]
+    # A group's bare table also starts with its elements, but its corner is one more of them.
+    names_elements = len(set(top)) == len(top) and set(top) == set(side)
+    if (
+        height == width
+        and names_elements
+        and (cells[0, 0] in top or cells[0, 0] not in {*cells[1:, 1:].flat} - {""})
+    ):
+        a, b, answers = side, top, cells[1:, 1:]
     elif height == width:
-        a, b, answers = numbers, numbers, cells
+        a = b = _elements_of_bare(answers := cells)
     elif height == width + 1 and len(set(cells[0])) == width:
         a, b, answers = cells[0], cells[0], cells[1:]
     else:
         raise GlassnetError(f"it has {height:,} rows and {width:,} columns; {LAYOUTS}")
     return np.column_stack([a.repeat(len(b)), np.tile(b, len(a)), answers.ravel()])
+
+
+def _elements_of_bare(answers: np.ndarray) -> np.ndarray:
+    """Numbers from 0 or from 1, or any names if the first row and column are an identity's."""
+    given = {x for x in set(answers.flat) if x.lower() not in NO_ANSWER}
+    numberings = [(np.arange(len(answers)) + first).astype(str).astype(object) for first in (0, 1)]
+    for elements in numberings + [answers[0]] * np.array_equal(answers[0], answers[:, 0]):
+        if given <= set(elements) and len(set(elements)) == len(elements):
+            return elements
+    raise GlassnetError("its first row and its first column must name the same elements, once each")
 
 
 def _table(triples: np.ndarray) -> tuple[Table, list[str]]:

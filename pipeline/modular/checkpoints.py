@@ -17,8 +17,8 @@ from ..base.errors import GlassnetError
 from ..base.files import whole_file
 from ..base.storage import HEADER_KEY
 from .layouts import layout_of, model_from, recorded_in, state_dict_in
-from .network import Network
 from .operations import Operation, is_file_name, operation_named
+from .pair_model import PairModel
 from .pickles import MAX_BYTES, read_pickle
 from .settings import Architecture, Nonlinearity, Rate
 
@@ -31,7 +31,7 @@ PARTS = {*GUESSED, "architecture", "equals_token"}
 
 @dataclass(frozen=True)
 class Checkpoint:
-    model: Network
+    model: PairModel
     operation: Operation
     is_training: Bool[Tensor, " pair"] | None = None  # over the valid pairs; None if the file does not say
     settings: dict[str, Any] = field(default_factory=dict)

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from .mlp import Perceptron
-from .network import Network
+from .pair_model import PairModel
 from .tiles import pad_columns
 from .transformer import Transformer
 
@@ -34,7 +34,7 @@ class Tables(NamedTuple):
     W_L: Float[Tensor, "padded_neuron padded_p"]
 
 
-def fold(model: Network, product: Product = torch.matmul) -> Tables:
+def fold(model: PairModel, product: Product = torch.matmul) -> Tables:
     """For a model that `can_fold`. `product` does the large multiplications."""
     if isinstance(model, Transformer):
         return _fold_transformer(model, product)
@@ -77,20 +77,20 @@ def folded_logits(tables: Tables, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor
     return torch.addmm(direct, neurons.relu(), tables.W_L)[:, :p]
 
 
-def can_fold(model: Network) -> bool:
+def can_fold(model: PairModel) -> bool:
     shape, biases = model.shape, (x for name, x in model.named_parameters() if ".b_" in name)
     is_plain = shape.layers == shape.attention_rate == 1 and shape.equals_token and not shape.layer_norm
     fits = shape.activation == "relu" and (shape.architecture == "mlp" or is_plain)
     return fits and not any(x.any() for x in biases)
 
 
-def quickest_form(model: Network) -> Callable[[Tensor], Tensor]:
+def quickest_form(model: PairModel) -> Callable[[Tensor], Tensor]:
     """A function that gives what `model` gives as it now stands. Folded, it costs about a third."""
     return partial(folded_logits, fold(model)) if can_fold(model) else model
 
 
 @torch.no_grad()
-def logits_by_batch(model: Network, tokens: Int[Tensor, "pair 3"]) -> Iterator[Float[Tensor, "batch p"]]:
+def logits_by_batch(model: PairModel, tokens: Int[Tensor, "pair 3"]) -> Iterator[Float[Tensor, "batch p"]]:
     yield from map(quickest_form(model), tokens.split(batch_size(tokens)))
 
 

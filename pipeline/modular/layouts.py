@@ -11,7 +11,7 @@ from torch import Tensor
 from ..base.errors import GlassnetError
 from .architectures import build
 from .groups import MAX_ORDER, MIN_ORDER
-from .network import NONLINEARITIES, Network
+from .pair_model import NONLINEARITIES, PairModel
 from .settings import Shape
 from .transformer import EPSILON
 
@@ -86,7 +86,7 @@ def recorded_in(content: Mapping[str, Any]) -> dict[str, Any]:
     return recorded
 
 
-def model_from(weights: Weights, known: Mapping[str, Any]) -> Network:
+def model_from(weights: Weights, known: Mapping[str, Any]) -> PairModel:
     """`known` holds fields of `Shape`. The others come from the weights, or keep their defaults."""
     layout, norms = layout_of(weights), [name for name in weights if re.search(r"(^|\.)ln", name)]
     if layout == "Chughtai":
@@ -118,7 +118,7 @@ def model_from(weights: Weights, known: Mapping[str, Any]) -> Network:
     return model
 
 
-def _check_parts(weights: Weights, smallest: Network, has_norms: bool) -> None:
+def _check_parts(weights: Weights, smallest: PairModel, has_norms: bool) -> None:
     needed = {name for name in smallest.weights() if has_norms or "ln" not in name}
     if missing := needed - weights.keys():
         raise GlassnetError(f"it lacks {', '.join(sorted(missing))}")

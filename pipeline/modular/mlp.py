@@ -5,11 +5,11 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from .hooks import HookPoint
-from .network import NONLINEARITIES, Network, Places, Side, weight
+from .pair_model import NONLINEARITIES, PairModel, Places, Side, weight
 from .settings import Shape
 
 
-class Perceptron(Network):
+class Perceptron(PairModel):
     """Like the transformer's, its activations have a `position` axis: two embeddings, and then one."""
 
     places = Places("hook_post", "hook_post", "hook_post", "hook_logits")

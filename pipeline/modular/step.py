@@ -12,7 +12,7 @@ from ..base.compiled import load_from_cache, use_torchs_thread_count
 from . import kernels
 from .folding import Tables, can_fold, fold, quickest_form
 from .loss import cross_entropy
-from .network import Network
+from .pair_model import PairModel
 from .tiles import TiledProduct
 
 # Pairs are visited in strips of this many values of b, whose table rows then stay in cache.
@@ -24,7 +24,7 @@ Gradients = Callable[[], tuple[Tensor, ...]]
 class TorchGradients:
     """By autograd, for any shape and any device."""
 
-    def __init__(self, model: Network, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> None:
+    def __init__(self, model: PairModel, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> None:
         self.model, self.tokens, self.labels = model, tokens, labels
         self.weights = list(model.weights().values())
 
@@ -40,7 +40,7 @@ class KernelGradients:
     takes the pairs from bands i and i + r: so lanes never share a table row, and sums keep a fixed order.
     """
 
-    def __init__(self, model: Network, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> None:
+    def __init__(self, model: PairModel, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> None:
         self.model, self.weights = model, list(model.weights().values())
         p, (a, b, _) = model.modulus, tokens.numpy().T
         lanes = max(1, min(use_torchs_thread_count(), math.isqrt(len(a) // kernels.BLOCK)))
@@ -79,6 +79,6 @@ class KernelGradients:
         return torch.autograd.grad([table for table, _ in learned], self.weights, [x for _, x in learned])
 
 
-def gradients_for(model: Network, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> Gradients:
+def gradients_for(model: PairModel, tokens: Int[Tensor, "pair 3"], labels: Int[Tensor, " pair"]) -> Gradients:
     """A function that gives the current gradient of each of `model.weights()`."""
     return (KernelGradients if tokens.is_cpu and can_fold(model) else TorchGradients)(model, tokens, labels)

@@ -11,7 +11,7 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from .hooks import HookPoint
-from .network import NONLINEARITIES, Network, Places, Side, weight
+from .pair_model import NONLINEARITIES, PairModel, Places, Side, weight
 from .settings import Shape
 
 EPSILON = 1e-5  # of layer normalization
@@ -136,7 +136,7 @@ class Unembedding(nn.Module):
         return self.hook_out.of(lambda: stream @ self.W_U + self.b_U)
 
 
-class Transformer(Network):
+class Transformer(PairModel):
     def __init__(self, modulus: int, shape: Shape) -> None:
         super().__init__(modulus, shape)
         self.embed, self.pos_embed = Embedding(modulus, shape), Positions(shape)

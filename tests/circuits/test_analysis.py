@@ -11,11 +11,12 @@ from torch.nn.functional import cross_entropy
 from benchmarks.textbook import answers, every_pair, textbook_logits
 from glassnet.circuits.analysis import dissect
 from glassnet.circuits.causal import patch
-from glassnet.circuits.pairs import HEADS, NEURONS, Pairs
+from glassnet.circuits.pairs import Pairs
 from glassnet.circuits.progress import find_phases, measure_progress
-from glassnet.circuits.results import Phases
+from glassnet.circuits.results import Phases, Route
 from glassnet.modular.checkpoints import Checkpoint
 from glassnet.modular.history import History
+from glassnet.modular.operations import operation_named
 from glassnet.modular.settings import Shape
 from glassnet.modular.training import Trainer
 from glassnet.modular.transformer import Transformer
@@ -43,7 +44,7 @@ def components(logits, frequencies, signs=((1, 1), (-1, -1))):
 
 
 def test_every_ablation_follows_its_definition(checkpoint, findings, logits):
-    key, found = findings.circuit.key_frequencies, findings.circuit.ablations
+    key, found = findings.circuit.key, findings.circuit.ablations
     products = components(logits, [0, *key], [(1, 1), (1, -1), (-1, 1), (-1, -1)])
     pairs = [
         (findings.original.test_loss, loss(logits, ~checkpoint.is_training)),
@@ -53,38 +54,41 @@ def test_every_ablation_follows_its_definition(checkpoint, findings, logits):
         *((x, loss(logits - components(logits, [k]))) for k, x in enumerate(found.loss_without, start=1)),
     ]
     np.testing.assert_allclose(*zip(*pairs, strict=True), rtol=1e-3)
-    assert len(found.loss_without) == findings.modulus // 2
+    assert len(found.loss_without) == findings.group.order // 2
 
 
 def test_only_the_key_frequencies_carry_the_answer(findings):
     ablations = findings.circuit.ablations
     assert ablations.restricted.loss < findings.original.loss
-    assert min(ablations.random_frequencies.loss, ablations.excluded.loss) > 0.8 * np.log(findings.modulus)
+    assert min(ablations.others.loss, ablations.excluded.loss) > 0.8 * np.log(findings.group.order)
     assert findings.circuit.causal.before_mlp.accuracy < 0.5
 
 
 def test_frequencies_shapley_values_average_over_every_order(findings, logits):
-    key = findings.circuit.key_frequencies
+    key = findings.circuit.key
     waves = {k: components(logits, [k]) for k in [0, *key]}
     gains = {k: [] for k in key}
     for order in permutations(key):
         losses = [loss(sum(waves[k] for k in [0, *order[:size]])) for size in range(len(key) + 1)]
         for k, gain in zip(order, -np.diff(losses), strict=True):
             gains[k].append(gain)
-    assert findings.circuit.causal.frequency_values == pytest.approx(
+    assert findings.circuit.causal.representation_values == pytest.approx(
         {k: np.mean(x) for k, x in gains.items()}, rel=1e-3
     )
 
 
 def test_heads_share_the_accuracy_above_guessing(findings):
     assert sum(findings.circuit.causal.head_values.values()) == pytest.approx(
-        1 - 1 / findings.modulus, abs=1e-6
+        1 - 1 / findings.group.order, abs=1e-6
     )
 
 
 def test_patching_every_head_gives_the_donors_answer_and_patching_none_changes_nothing(checkpoint):
-    pairs = Pairs(checkpoint)
-    targets = {"all": (HEADS, torch.tensor(True)), "none": (NEURONS, torch.tensor(False))}
+    pairs = Pairs.of(checkpoint)
+    targets = {
+        "all": ("blocks.0.attn.hook_z", torch.tensor(True)),
+        "none": ("blocks.0.mlp.hook_post", torch.tensor(False)),
+    }
     everything, nothing = patch(pairs, torch.arange(pairs.p**2).roll(1), targets)
     assert (everything.recovered, everything.accuracy) == pytest.approx((1, 0), abs=1e-5)
     assert (nothing.recovered, nothing.accuracy) == (0, 1)
@@ -101,7 +105,7 @@ def test_no_circuit_is_invented(adder_recipe, adder_settings, train_adder, check
 
 
 def test_progress_measures_follow_their_definitions(checkpoint, findings, logits):
-    key, history = findings.circuit.key_frequencies, History([7], [0], [0], [1], [1], [1])
+    key, history = findings.circuit.key, History([7], [0], [0], [1], [1], [1])
     measures = measure_progress([replace(checkpoint, epoch=7)], history, key).measures
     assert measures["restricted_loss"] == pytest.approx([loss(components(logits, [0, *key]))], rel=1e-3)
     assert measures["excluded_loss"] == pytest.approx(
@@ -131,5 +135,38 @@ def test_a_lookup_table_that_answers_every_pair_has_no_sparse_circuit(adder_sett
         model.mlp.W_in[[a, b], neuron] = 3
         model.mlp.W_out[neuron, p + (a + b) % p] = 2000 if a == b else 20
     model.mlp.b_in[:] = -1.5
-    findings = dissect(Checkpoint(model), adder_settings().analysis)
+    findings = dissect(Checkpoint(model, operation_named("add", p)), adder_settings().analysis)
     assert (findings.original.accuracy, findings.verdict, findings.circuit) == (1, "no sparse circuit", None)
+
+
+def test_zhongs_measures_follow_their_definitions(checkpoint, findings, logits):
+    p, route = findings.group.order, findings.circuit.route
+    right = logits.gather(1, answers(every_pair(p))[:, None]).view(p, p).numpy()
+    spreads = [np.std([right[a, (a - gap) % p] for a in range(p)]) for gap in range(p)]
+    assert route.distance_irrelevance == pytest.approx(np.mean(spreads) / right.std(), rel=1e-4)
+
+    # A position's embedding is added to its token's, so it has the same gradient.
+    weights, tokens = checkpoint.model.weights(), every_pair(p).repeat(8, 1)
+    positions = weights["pos_embed.W_pos"].repeat(len(tokens), 1, 1).requires_grad_()
+    outputs = torch.randint(p, [len(tokens), 1], generator=torch.Generator().manual_seed(1))
+    textbook_logits(weights | {"pos_embed.W_pos": positions}, tokens).gather(1, outputs).sum().backward()
+    cosines = torch.cosine_similarity(positions.grad[:, 0], positions.grad[:, 1])
+    assert route.gradient_symmetricity == pytest.approx(cosines.mean().item(), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("measures", "name"),
+    [((0.33, 0.85), "clock"), ((0.99, 0.2), "pizza"), ((0.99, 0.7), "mixed"), ((0.9, 0.5), "mixed")],
+)
+def test_a_route_needs_both_measures(measures, name):
+    assert Route(*measures).algorithm == name
+
+
+def test_a_large_model_is_scored_on_every_pair_though_its_controls_are_not(
+    checkpoint, findings, adder_settings, monkeypatch
+):
+    monkeypatch.setattr("glassnet.circuits.pairs.SAMPLE", 300)
+    streamed = dissect(checkpoint, adder_settings().analysis)
+    assert streamed.original == findings.original
+    assert streamed.circuit.ablations.excluded == findings.circuit.ablations.excluded
+    assert streamed.circuit.causal.before_mlp != findings.circuit.causal.before_mlp

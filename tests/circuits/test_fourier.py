@@ -3,14 +3,14 @@ import pytest
 import torch
 
 from glassnet.circuits.anatomy import fit_head, spectrum, variance_shares
-from glassnet.circuits.fourier import Fourier, gini
-from glassnet.modular.operations import cyclic_basis
+from glassnet.circuits.fourier import Fourier, above, gini
+from glassnet.circuits.structure import plain_numbers
 
 MODULI = [3, 4, 9, 12, 13, 118]
 
 
 def fourier(p):
-    return Fourier(cyclic_basis(p))
+    return Fourier(plain_numbers(p).group)
 
 
 def wave(function, k, p):
@@ -33,7 +33,7 @@ def test_energy_shares_equal_those_of_numpys_transform(p):
 @pytest.mark.parametrize("p", [12, 13])
 def test_the_last_frequency_is_found(p):
     signal = (7 + wave(torch.cos, 6, p) + wave(torch.sin, 2, p))[:, None]
-    assert fourier(p).strong_frequencies(signal, min_share=0.01) == [2, 6]
+    assert above(fourier(p).energy_shares(signal).numpy(), 0.01) == [2, 6]
 
 
 def test_gini_of_equal_and_of_concentrated_values():

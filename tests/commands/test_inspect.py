@@ -17,7 +17,10 @@ def test_somebody_elses_checkpoint_is_reverse_engineered(glassnet, grokked, fold
     assert max(loss["restricted"], loss["hybrid"]) < loss["original"] < 1 < loss["random_frequencies"]
     assert runs_in(folder)[1][0].data.metrics["hybrid_attention_mlp_loss"] == loss["hybrid_attention_mlp"]
     text = read_page(folder / "glassnet-adder/report.html")
-    assert "every figure and fit uses all pairs" in text and "It is run with relu, which" in text
+    assert (
+        "every figure and fit uses all pairs" in text
+        and "It is run with relu, an attention rate of 1" in text
+    )
 
 
 def test_an_untrained_model_gets_a_report_without_a_circuit(glassnet, adder_recipe):

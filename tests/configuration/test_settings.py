@@ -26,7 +26,12 @@ def resolve(tmp_path):
 
 
 def test_a_users_value_wins_over_the_preset_which_wins_over_the_group():
-    assert compose("modular", {})["task"] == {"operation": "add", "modulus": 113, "train_fraction": 0.3}
+    assert compose("modular", {})["task"] == {
+        "operation": "add",
+        "modulus": 113,
+        "train_fraction": 0.3,
+        "checksum": None,
+    }
     assert compose("modular", {"preset": "thesis"})["task"]["train_fraction"] == 0.7
     assert compose("modular", {"train_fraction": 0.5}, {"preset": "thesis"})["task"]["train_fraction"] == 0.5
     assert compose("modular", {"epochs": 5}, {"training.epochs": 6})["training"]["epochs"] == 6
@@ -44,7 +49,7 @@ def test_short_names_are_unambiguous(kind):
     [
         ("wieght_decay=1", 'no setting "wieght_decay"; did you mean "weight_decay"'),
         ("modulus=1", "task.modulus cannot be 1"),
-        ("modulus=100000", "less than or equal to 512"),
+        ("modulus=100000", "less than or equal to 720"),
         ("d_mlp=1000000", "model.d_mlp cannot be"),
         ("train_fraction=1e-9", "no pair to train on"),
         ("learning_rate=nan", "training.learning_rate cannot be"),
@@ -89,7 +94,7 @@ def test_composing_leaves_the_callers_hydra_alone(tmp_path):
 def test_params_lists_one_transformer_for_each_seed(resolve):
     studies = resolve("learning_rate: null", "learning_rate: 1e-05")  # as DVC writes it
     assert [
-        (x["seed"], x["training"]["learning_rate"]) for x in studies.values() if x["kind"] == "modular"
+        (x["seed"], x["training"]["learning_rate"]) for name, x in studies.items() if "modular" in name
     ] == [(0, 1e-5), (1, 1e-5), (2, 1e-5)]
 
 

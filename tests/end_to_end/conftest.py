@@ -71,6 +71,7 @@ def workspace(site, tmp_path_factory):
 
     params = workspace.folder / "params.yaml"
     small = params.read_text().replace("preset: default", "preset: small").replace("[0, 1, 2]", "[0]")
+    small = re.sub(r"transformers:\n(  .*\n)+", "transformers: {}\n", small)
     params.write_text(re.sub(r"  (separable|curved_\w+|scalar_autograd):\n(    .*\n)+", "", small))
     workspace.run("dvc repro && git add . && git commit --message='Run the small preset'")
     return workspace

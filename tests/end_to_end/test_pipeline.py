@@ -76,19 +76,23 @@ def test_comments_bars_and_stray_files_rerun_nothing_and_a_figure_only_draws_aga
         copy.edited("pipeline/tracking/monitor.py", "delay=1", "delay=2"),
         copy.edited("pipeline/reporting/figures/grokking.py", "Weight norm", "Size of the weights"),
     ):
-        assert copy.repro() == {"configure", "present@modular-0", "report", "track"}
+        assert copy.repro() == {"body_fat", "configure", "present@modular-0", "report", "track"}
 
 
 def test_dvc_reads_a_fresh_clone_with_a_named_transformer(workspace, tmp_path):
     workspace.run(f"git clone . '{tmp_path}/clone'")
     clone = replace(workspace, folder=tmp_path / "clone")
-    assert "up to date" in clone.run("dvc repro --dry --allow-missing")
+    assert "stages.step" not in clone.run("dvc repro --dry --allow-missing")
     assert "stages.step modular-0 train" in clone.run("dvc repro --dry --force")
-    with clone.edited("params.yaml", "transformers: {}", "transformers: {wide: {d_mlp: 256, epochs: 20}}"):
-        assert "transformers.wide.d_mlp" in clone.run("dvc params diff")
-        assert '"train_transformer@wide" -> "analyze_transformer@wide"' in clone.run("dvc dag --dot")
-        clone.run("dvc repro present_transformer@wide")
-    assert read(clone, "data/reports/wide/summary.json")["epochs"] == 20
+    (answers := clone.folder / "data/raw/own.csv").write_text("0,1,2\n1,2,0\n2,0,1\n")
+    study = "transformers: {own: {operation: data/raw/own.csv, architecture: mlp, epochs: 20}}"
+    with clone.edited("params.yaml", "transformers: {}", study):
+        assert "transformers.own.epochs" in clone.run("dvc params diff")
+        assert '"train_transformer@own" -> "analyze_transformer@own"' in clone.run("dvc dag --dot")
+        clone.run("dvc repro present_transformer@own")
+        assert read(clone, "data/reports/own/summary.json")["epochs"] == 20
+        answers.write_text("0,1,2\n1,2,0\n2,0,0\n")
+        assert "train_transformer@own" in clone.repro("dvc repro train_transformer@own")
 
 
 def test_an_edit_to_conf_reruns_what_it_affects(workspace):

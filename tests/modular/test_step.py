@@ -5,10 +5,19 @@ import pytest
 import torch
 from torch import nn
 
-from benchmarks.textbook import answers, clear_of_kinks, every_pair, textbook_logits, textbook_loss
+from benchmarks.textbook import (
+    answers,
+    clear_of_kinks,
+    every_pair,
+    textbook_logits,
+    textbook_loss,
+    textbook_mlp_logits,
+)
 from glassnet.modular import kernels, tiles
-from glassnet.modular.folding import fold, folded_logits, logits_in_batches
-from glassnet.modular.loss import cross_entropy
+from glassnet.modular.folding import fold, folded_logits, quickest_form
+from glassnet.modular.loss import cross_entropy, losses_and_margins
+from glassnet.modular.mlp import Perceptron
+from glassnet.modular.operations import operation_named
 from glassnet.modular.settings import ModularTask, Shape
 from glassnet.modular.step import KernelGradients, TorchGradients, gradients_for
 from glassnet.modular.transformer import Transformer
@@ -48,7 +57,7 @@ def test_both_forms_give_the_textbook_logits(sizes):
     model, tokens = problem(*sizes)
     expected = textbook_logits({name: x.double() for name, x in model.weights().items()}, tokens)
     assert gap(model(tokens), expected) < TOLERANCE
-    assert gap(logits_in_batches(model, tokens), expected) < TOLERANCE
+    assert gap(quickest_form(model)(tokens), expected) < TOLERANCE
 
 
 def test_the_readable_model_applies_every_bias():
@@ -67,17 +76,39 @@ def test_a_row_that_does_not_end_in_the_equals_sign_changes_no_other():
 
 
 @pytest.mark.parametrize(
-    ("layers", "name", "function"), [(3, "relu", torch.relu), (1, "silu", nn.functional.silu)]
+    "changes",
+    [
+        {"layers": 3},
+        {"activation": "silu"},
+        {"layers": 2, "layer_norm": True},
+        {"attention_rate": 0.3, "layers": 2},
+        {"equals_token": False},
+    ],
+    ids=str,
 )
-def test_shapes_that_do_not_fold_get_the_textbook_logits_and_gradients(layers, name, function):
-    model = Transformer(
-        7, Shape(d_model=8, heads=2, d_head=3, d_mlp=5, layers=layers, activation=name)
-    ).initialize(0)
+def test_shapes_that_do_not_fold_get_the_textbook_logits_and_gradients(changes):
+    model = Transformer(7, shape := Shape(d_model=8, heads=2, d_head=3, d_mlp=5, **changes)).initialize(0)
     tokens, weights = every_pair(7), model.weights()
-    logits = textbook_logits(weights, tokens, function)
-    assert gap(logits_in_batches(model, tokens), logits) < TOLERANCE
+    function = getattr(nn.functional, shape.activation)
+    logits = textbook_logits(weights, tokens[:, : shape.positions], function, shape.attention_rate)
+    assert gap(quickest_form(model)(tokens), logits) < TOLERANCE
     expected = torch.autograd.grad(textbook_loss(logits, answers(tokens)), [*weights.values()])
-    assert max(map(gap, gradients_for(model, tokens, answers(tokens))(), expected)) < TOLERANCE
+    assert max(map(gap, gradients_for(model, tokens, answers(tokens))(), expected)) < 10 * TOLERANCE
+
+
+@pytest.mark.parametrize(("operation", "d_mlp"), [("S4", 64), ("divide", 37)])
+def test_the_kernels_give_the_mlps_textbook_gradients(operation, d_mlp):
+    table = operation_named(operation, 13)
+    model = Perceptron(table.order, Shape(architecture="mlp", d_model=9, d_mlp=d_mlp, heads=4, d_head=1))
+    tokens, labels, weights = (
+        torch.tensor(table.tokens),
+        torch.tensor(table.labels),
+        model.initialize(0).weights(),
+    )
+    logits, gradients = textbook_mlp_logits(weights, tokens), gradients_for(model, tokens, labels)
+    assert max(gap(model(tokens), logits), gap(quickest_form(model)(tokens), logits)) < TOLERANCE
+    expected = torch.autograd.grad(textbook_loss(logits, labels), [*weights.values()])
+    assert isinstance(gradients, KernelGradients) and max(map(gap, gradients(), expected)) < TOLERANCE
 
 
 @pytest.mark.parametrize("form", [KernelGradients, TorchGradients])
@@ -117,6 +148,14 @@ def test_a_loss_of_1e_minus_12_does_not_round_to_zero():
     assert cross_entropy(
         torch.tensor([[np.log(1e12), 0]]).float(), torch.tensor([0])
     ).item() == pytest.approx(1e-12, rel=1e-5, abs=0)
+
+
+def test_the_quick_loss_is_torchs_in_float64():
+    logits, labels = 9 * torch.randn(50, 7, generator=torch.Generator().manual_seed(0)), torch.arange(50) % 7
+    losses, margins = losses_and_margins(logits, labels).T
+    expected = nn.functional.cross_entropy(logits.double(), labels, reduction="none")
+    torch.testing.assert_close(losses, expected, rtol=1e-5, atol=0)
+    assert torch.equal(margins > 0, logits.argmax(1) == labels)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 3])

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import torch
 from sklearn.tree import DecisionTreeRegressor
@@ -14,20 +13,22 @@ from glassnet.base.settings import Settings
 from glassnet.configuration.compose import compose
 from glassnet.configuration.params import read_params
 from glassnet.modular.checkpoints import load_checkpoint
-from glassnet.modular.operations import OPERATIONS, Operation, cyclic_basis
+from glassnet.modular.operations import OPERATIONS
 from glassnet.networks.baselines import BASELINES
 from glassnet.studies.kinds import KINDS, Kind, compute, run_step
 from glassnet.studies.study import PREPARED, TRAINING, Seconds, Study
 from glassnet.studies.table.results import Fits
 
 
-def test_an_operation_with_invalid_pairs_is_trained_saved_analysed_and_reported(folder, monkeypatch):
-    def negated_sum(p):
-        a, b = np.indices((p, p))
-        return Operation(f"(1 − a − b) mod {p}", (1 - a - b) % p, (a != 3) | (b > 4), cyclic_basis(p))
-
-    monkeypatch.setitem(OPERATIONS, "negate", negated_sum)
-    changes = {"preset": "small", "operation": "negate"}
+def test_an_operation_is_trained_saved_analysed_and_reported(folder, monkeypatch):
+    monkeypatch.setitem(OPERATIONS, "negate", ("1 − a − b", lambda a, b, p: (1 - a - b) % p))
+    changes = {
+        "preset": "small",
+        "operation": "negate",
+        "architecture": "mlp",
+        "learning_rate": 0.01,
+        "epochs": 1000,
+    }
     compute(study := Study.in_folder("minus", compose("modular", changes), folder))
     report, summary = run_step(study, "present"), read_json(folder / "summary.json")
 
@@ -35,8 +36,8 @@ def test_an_operation_with_invalid_pairs_is_trained_saved_analysed_and_reported(
     assert model(torch.tensor([[5, 9, 29]])).argmax().item() == 16
     assert (summary["verdict"], summary["accuracy"]) == ("circuit", 1)
     assert summary["loss"]["restricted"] < 0.01 < 1 < summary["loss"]["random_frequencies"]
-    assert "(1 − a − b) mod 29" in report.title and "all 836 pairs" in report.findings[0]
-    assert not report.claims and not (study.downloads / "adder.py").exists()
+    assert "(1 − a − b) mod 29" in report.title and "all 841 pairs" in report.findings[0]
+    assert not report.claims and (study.downloads / "formula.py").exists()
 
 
 def test_a_baseline_is_scored_on_every_split(folder, monkeypatch):

@@ -14,7 +14,7 @@ NUMERIC = {
     "tables": set(),
     "networks": set(),
     "attribution": set(),
-    "modular": set(),
+    "modular": {"tables"},
     "circuits": {"modular", "attribution"},
 }
 ORDER = [*NUMERIC, "studies", "reporting", "tracking", "configuration", "sweeps", "api", "cli"]

@@ -9,7 +9,7 @@ import pytest
 
 from glassnet.circuits.results import Phases
 from glassnet.reporting.classifier import classifier_claims
-from glassnet.reporting.modular.claims import thesis_claims
+from glassnet.reporting.modular.claims import chughtai_claims, thesis_claims
 from glassnet.reporting.overview import merge_claims
 from glassnet.reporting.report import Claim
 from glassnet.reporting.table.claims import body_fat_claims
@@ -50,21 +50,17 @@ KEY = [11, 21, 25, 44, 46]
 THESIS = Fake(
     run=Fake(history=Fake(memorized_at=200, grokked_at=20_000, test_accuracy=[1])),
     progress=Fake(phases=Phases(1400, 9400, 14_000)),
-    key_frequencies=KEY,
     comparison=Hybrids(mlp=losses(1e-7), everything=losses(1e-7)),
     dissection=Fake(
-        modulus=113,
+        key=KEY,
+        subject=Fake(operation=Fake(order=113)),
         original=losses(4e-7),
-        circuit=Fake(
-            ablations=Fake(
-                restricted=losses(5e-8), random_frequencies=losses(11.9), key_products=losses(3e-8)
-            )
-        ),
+        circuit=Fake(ablations=Fake(restricted=losses(5e-8), others=losses(11.9), key_products=losses(3e-8))),
         anatomy=Fake(
             head_fits=[Fake(explained=0.95)] * 4,
             embedding=Fake(directions=10),
             random_matrix=Fake(directions=70),
-            embedding_shares=shares(KEY, 0.19),
+            shares={"W_E": shares(KEY, 0.19)},
             W_L=Fake(directions=10),
             neuron_shares=neurons(430),
             typical_neuron=256,
@@ -81,18 +77,45 @@ AGAINST_THE_THESIS = [
     ("dissection.anatomy.embedding.directions", 3, "About 10 directions"),
     ("dissection.anatomy.embedding.directions", 30, "About 10 directions"),
     ("dissection.anatomy.random_matrix.directions", 12, "About 10 directions"),
-    ("dissection.anatomy.embedding_shares", shares(KEY, 0.1), "A few key frequencies"),
-    ("key_frequencies", list(range(10, 50)), "A few key frequencies"),
-    ("key_frequencies", list(range(10, 50)), "low rank"),
+    ("dissection.anatomy.shares", {"W_E": shares(KEY, 0.1)}, "A few key frequencies"),
+    ("dissection.key", list(range(10, 50)), "A few key frequencies"),
+    ("dissection.key", list(range(10, 50)), "low rank"),
     ("dissection.anatomy.W_L.directions", 40, "low rank"),
     ("dissection.anatomy.neuron_shares", neurons(430, frequency=12), "A neuron is made of"),
     ("dissection.anatomy.neuron_shares", neurons(100), "A neuron is made of"),
     ("dissection.anatomy.neuron_shares", neurons(400), "over 400 of every 512"),
     ("dissection.circuit.ablations.restricted", losses(5e-8, 5e-7), "only the key frequencies"),
-    ("dissection.circuit.ablations.random_frequencies", losses(11.9, 4), "Random frequencies"),
+    ("dissection.circuit.ablations.others", losses(11.9, 4), "Random frequencies"),
     ("dissection.circuit.ablations.key_products", losses(5e-7), "2-D transform"),
     ("comparison.mlp", losses(5e-7, 1e-7), "Hand-coding the MLP"),
     ("comparison.everything", losses(1e-7, 5e-7), "Hand-coding everything"),
+]
+S5 = Fake(
+    run=THESIS.run,
+    dissection=Fake(
+        original=losses(2e-5),
+        anatomy=Fake(shares={"W_x": shares([1, 2], 0.49)}, neuron_shares=neurons(430)),
+        circuit=Fake(
+            key=[1, 2],
+            representations=range(6),
+            key_representations=[Fake(similarity=0.5)] * 2,
+            variance_explained=0.5,
+            ablations=Fake(
+                restricted=Fake(accuracy=1, loss=1e-7), excluded=Fake(train_accuracy=0.1, train_loss=9)
+            ),
+        ),
+    ),
+)
+AGAINST_CHUGHTAI = [
+    ("run.history.grokked_at", 400, "An MLP groks"),
+    ("dissection.circuit", None, "follow the characters"),
+    ("dissection.circuit.key", [1, 2, 3, 4, 5, 6], "follow the characters"),
+    ("dissection.circuit.variance_explained", 0.3, "follow the characters"),
+    ("dissection.anatomy.shares", {"W_x": shares([1, 2], 0.4)}, "are made of the key"),
+    ("dissection.anatomy.neuron_shares", neurons(200), "fall into clusters"),
+    ("dissection.circuit.ablations.restricted.accuracy", 0.99, "characters alone"),
+    ("dissection.circuit.ablations.restricted.loss", 1e-4, "characters alone"),
+    ("dissection.circuit.ablations.excluded.train_accuracy", 0.9, "Without the key"),
 ]
 
 NAMES = ["abdomen", "weight", "adiposity", "hip", "wrist", "age", "chest", "biceps"]
@@ -150,7 +173,8 @@ CLASSIFIERS = [
 @pytest.mark.parametrize(
     ("claims", "cases"),
     [
-        (lambda: thesis_claims(THESIS), AGAINST_THE_THESIS),
+        (lambda: thesis_claims(THESIS.run.history, THESIS), AGAINST_THE_THESIS),
+        (lambda: chughtai_claims(S5.run.history, S5), AGAINST_CHUGHTAI),
         (lambda: body_fat_claims(body_fat()), AGAINST_THE_CHAPTER),
         (lambda: [x for study, good, *_ in CLASSIFIERS for x in classifier(*study, **good)], CLASSIFIERS),
     ],
@@ -164,7 +188,16 @@ def test_every_claim_holds_as_published_and_has_a_case_against_it(claims, cases)
     ("path", "value", "claim"), AGAINST_THE_THESIS, ids=lambda x: x if type(x) is str else ""
 )
 def test_a_claim_of_the_thesis_can_fail(path, value, claim):
-    assert any(claim in text for text in failing(thesis_claims(changed(THESIS, path, value))))
+    results = changed(THESIS, path, value)
+    assert any(claim in text for text in failing(thesis_claims(results.run.history, results)))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "claim"), AGAINST_CHUGHTAI, ids=lambda x: x if type(x) is str else ""
+)
+def test_a_claim_of_chughtais_can_fail(path, value, claim):
+    results = changed(S5, path, value)
+    assert any(claim in text for text in failing(chughtai_claims(results.run.history, results)))
 
 
 @pytest.mark.parametrize(("change", "claim"), AGAINST_THE_CHAPTER)

@@ -166,7 +166,9 @@ def representations(anatomy: Anatomy, circuit: Circuit | None, naming: Naming) -
         for chosen, name, colour in (is_key, "key", ORANGE), (~is_key, "other", BLUE):
             if chosen.any():
                 axes.barh(numbers[chosen], values[chosen], color=colour, label=name)
-        axes.set(title=title, xlim=(min(0, values.min()), 1), ylim=(len(numbers) + 0.6, 0.4))
+        axes.set(
+            title=title, xticks=[0, 0.5, 1], xlim=(min(0, values.min()), 1), ylim=(len(numbers) + 0.6, 0.4)
+        )
     naming.mark_axis(panels[0], "y")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

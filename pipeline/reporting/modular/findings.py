@@ -81,7 +81,7 @@ def _on_answers(dissection: Dissection) -> str:
             f"{operation.formula} on {share(original.accuracy)} of the pairs."
         )
     found = (
-        f"The model's answers are those of {operation.formula}. It"
+        f"The model's answers fit {operation.formula} best. It"
         if "operation" in dissection.subject.unrecorded
         else "The model"
     )
@@ -133,8 +133,8 @@ def _on_unrecorded(dissection: Dissection) -> str:
         f"The file does not record its {either(UNRECORDED[x] for x in names)}. It is run with "
         f"{listed(chosen[x] for x in names)}"
     )
-    if dissection.circuit is None and dissection.original.accuracy <= GROKKED_ACCURACY:
-        return f"{text}. If it was trained otherwise, all of this is void; say so with {keys}."
+    if dissection.original.accuracy < 1:
+        return f"{text}. If it was trained otherwise, it may be better than it looks here; give {keys}."
     lowest = min((x for losses in subject.tried.values() for x in losses.values()), default=0)
     own = subject.tried.get("activation", {}).get(shape.activation, lowest)
     why = "gives the lowest loss" if own <= lowest else "puts the weights nearest an optimum of the loss"

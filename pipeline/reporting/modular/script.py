@@ -57,8 +57,9 @@ PRODUCTS = """\
 MEAN = """\
         # The mean of the two points lies at half the sum of their angles, so its angle is doubled.
         x, y = (cos_a + cos_b) / 2, (sin_a + sin_b) / 2
-        size = x * x + y * y
-        cos_sum, sin_sum = ((x * x - y * y) / size, 2 * x * y / size) if size > 1e-20 else (0, 0)"""
+        if x * x + y * y < 1e-20:  # opposite points: halfway between them is a quarter turn on
+            x, y = -sin_a, cos_a
+        cos_sum, sin_sum = (x * x - y * y) / (x * x + y * y), 2 * x * y / (x * x + y * y)"""
 
 FORMULA = '''\
 """A group's product, by the representations that a trained network was found to use.

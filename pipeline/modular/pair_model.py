@@ -37,7 +37,7 @@ def weight(*shape: int) -> nn.Parameter:
     return nn.Parameter(torch.zeros(shape))
 
 
-class Network(Hooked, ABC):
+class PairModel(Hooked, ABC):
     """Maps the tokens `a b =`, shaped (pair, 3), to logits. A model with no `=` also takes `a b`."""
 
     places: Places
