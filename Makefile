@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The locked torch has no build for a later Python.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # DVC starts each stage with the first `python` on the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -23,9 +24,9 @@ bench: setup
 	$(BIN)/pip install --quiet --constraint requirements.lock --no-build-isolation --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ONLY)
 
-.venv/installed: requirements.lock pyproject.toml
-	$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else "glassnet needs Python 3.11 to 3.13; try: make PYTHON=python3.13")'
-	$(PYTHON) -m venv .venv
+.venv/installed: requirements.lock pyproject.toml .python-version
+	@command -v $(PYTHON) >/dev/null || { echo "make needs $(PYTHON); install it, or name it: make PYTHON=path/to/python"; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --requirement requirements.lock
 	$(BIN)/pip install --no-deps --no-build-isolation --editable .
 	touch $@

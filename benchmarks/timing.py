@@ -3,9 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class Comparison:
         return self.peer_seconds / self.seconds
 
 
-def best_seconds(function: Callable[[], Result], repeats: int) -> tuple[float, Result]:
+def best_seconds[Result](function: Callable[[], Result], repeats: int) -> tuple[float, Result]:
     """The fastest of `repeats` calls, which is the one least disturbed by other programs, and the result."""
     times = []
     for _ in range(repeats):

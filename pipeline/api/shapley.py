@@ -137,7 +137,7 @@ def _features(
     cells = rows.detach().cpu().double() if isinstance(rows, torch.Tensor) else rows
     try:
         table = np.atleast_2d(numbers_of(cells).astype(np.float64))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         table = as_frame(cells, "rows").to_numpy(object)
     groups = [[column] for column in range(table.shape[1])] if players is None else players
     labels = _labels(rows) or [f"Feature {column}" for column in range(table.shape[1])]

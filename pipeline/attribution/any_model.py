@@ -35,7 +35,7 @@ def outputs_of(function: Function, table: Any) -> np.ndarray:
         raise GlassnetError(f"the model fails on these rows: {type(error).__name__}: {error}") from error
     try:
         outputs = np.array(outputs.numpy(force=True) if isinstance(outputs, Tensor) else outputs, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise GlassnetError(
             "the model must return numbers; explain its probabilities, not its labels"
         ) from None

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from math import comb
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ..base.errors import GlassnetError
 
-Player = TypeVar("Player", bound=Hashable)
-
 
 @dataclass(frozen=True)
-class Game(Generic[Player]):
+class Game[Player: Hashable]:
     """Players, and the value of every coalition of them."""
 
     players: tuple[Player, ...]
@@ -28,7 +26,7 @@ class Game(Generic[Player]):
     @staticmethod
     def from_function(
         players: Iterable[Player], value: Callable[[tuple[Player, ...]], float]
-    ) -> "Game[Player]":
+    ) -> Game[Player]:
         """Call `value` once on each coalition, given as a tuple in the order of `players`."""
         named = tuple(players)
         coalitions = (
@@ -38,7 +36,7 @@ class Game(Generic[Player]):
         return Game(named, np.array([float(value(coalition)) for coalition in coalitions]))
 
     @staticmethod
-    def from_table(table: Mapping[Any, float]) -> "Game[Any]":
+    def from_table(table: Mapping[Any, float]) -> Game[Any]:
         """A key lists a coalition's players: a tuple, or a string with one letter for each."""
         by_members = {frozenset(coalition): value for coalition, value in table.items()}
         if len(by_members) < len(table):
@@ -52,7 +50,7 @@ class Game(Generic[Player]):
         return Game.from_function(dict.fromkeys(player for key in table for player in key), look_up)
 
 
-def solve(game: Game[Player]) -> dict[Player, float]:
+def solve[Player: Hashable](game: Game[Player]) -> dict[Player, float]:
     """Each player's Shapley value."""
     return dict(zip(game.players, solve_table(game.values).tolist(), strict=True))
 

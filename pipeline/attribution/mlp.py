@@ -48,10 +48,10 @@ class Linear:
     def forward(self, inputs: Tensor) -> Tensor:
         return (self.weight @ inputs).add_(self.bias)
 
-    def then(self, later: "Linear") -> "Linear":
+    def then(self, later: Linear) -> Linear:
         return Linear(later.weight @ self.weight, later.forward(self.bias))
 
-    def to(self, like: Tensor) -> "Linear":
+    def to(self, like: Tensor) -> Linear:
         return Linear(self.weight.to(like), self.bias.to(like))
 
     @cached_property
@@ -71,13 +71,13 @@ class PiecewiseLinear:
     bias: Tensor  # (outputs, 1)
 
     @staticmethod
-    def of(ramps: Ramps, layer: Linear) -> "PiecewiseLinear":
+    def of(ramps: Ramps, layer: Linear) -> PiecewiseLinear:
         rises = pad_sequence(layer.entries.split([len(own) - 1 for own in ramps.knots]), batch_first=True)
         entries = nn.functional.pad(rises.cumsum(dim=1), (0, 0, 1, 0)).flatten(0, 1)
         knots = pad_sequence(ramps.knots, batch_first=True, padding_value=torch.inf)
         return PiecewiseLinear(knots.double(), entries, layer.bias)
 
-    def to(self, like: Tensor) -> "PiecewiseLinear":
+    def to(self, like: Tensor) -> PiecewiseLinear:
         return PiecewiseLinear(self.knots.to(like), self.entries.to(like), self.bias.to(like))
 
     def locate(self, table: Tensor) -> Lookups:
@@ -111,7 +111,7 @@ class PlainMlp:
                 inputs = step.forward(inputs)
         return inputs
 
-    def to(self, like: Tensor) -> "PlainMlp":
+    def to(self, like: Tensor) -> PlainMlp:
         """The same network on the device and in the precision of `like`."""
         rest = tuple(step.to(like) if isinstance(step, Linear) else step for step in self.rest)
         return PlainMlp(self.first.to(like), rest)

@@ -137,7 +137,7 @@ class Problem:
     mlp: PlainMlp | None
 
     @staticmethod
-    def of(model: nn.Module, rows: Any, background: Any, players: Players | None) -> "Problem":
+    def of(model: nn.Module, rows: Any, background: Any, players: Players | None) -> Problem:
         rows, background = as_table(rows, "rows"), as_table(background, "background")
         if rows.shape[1] != background.shape[1]:
             raise GlassnetError(

@@ -151,7 +151,7 @@ class ControlVariate:
     shares: Tensor  # (players, outputs): of what the slopes leave unexplained
 
     @staticmethod
-    def fit(orderings: Permutations, random: np.random.Generator) -> "ControlVariate":
+    def fit(orderings: Permutations, random: np.random.Generator) -> ControlVariate:
         """Fit straight lines to each player's gains, on draws that the estimate itself does not use."""
         problem = orderings.problem
         rows = problem.rows[random.permutation(len(problem.rows))[:PILOT_ROWS]]

@@ -37,7 +37,7 @@ class HiddenLayer:
     readout: Linear
 
     @staticmethod
-    def of(problem: Problem) -> "HiddenLayer | None":
+    def of(problem: Problem) -> HiddenLayer | None:
         match problem.mlp and (problem.mlp.first, *problem.mlp.rest):
             case (Linear() | PiecewiseLinear() as first, nn.Module() as activation, Linear() as readout):
                 pass
@@ -140,7 +140,7 @@ def unit_plan(
     problem, players = units.problem, units.problem.players
 
     def solve(part: slice, others: slice, unit: int) -> np.ndarray:
-        from_rows, from_background = map(Tensor.__getitem__, units.terms(unit), (part, others))
+        from_rows, from_background = map(Tensor.__getitem__, units.terms(unit), (part, others), strict=True)
         starts = (from_background.sum(dim=1) + units.first.bias[unit]).repeat(len(from_rows))
         steps = (from_rows[:, None] - from_background).flatten(0, 1)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -14,8 +14,6 @@ from .files import whole_file
 
 FORMAT_VERSION = 2  # fields that version 1 lacks have defaults
 HEADER_KEY = "glassnet"
-
-Result = TypeVar("Result")
 
 
 def save(path: Path, result: Any) -> None:
@@ -48,7 +46,7 @@ def save(path: Path, result: Any) -> None:
         draft.chmod(usual)
 
 
-def load(path: Path, kind: type[Result]) -> Result:
+def load[Result](path: Path, kind: type[Result]) -> Result:
     """Read back what `save` wrote, checked against the type `kind`."""
     with safetensors.safe_open(path, framework="numpy") as file:
         header = json.loads(

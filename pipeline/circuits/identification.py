@@ -134,9 +134,8 @@ def _best_reading(
 
     @cache
     def losses(model: PairModel) -> Tensor:
-        return torch.cat([*map(losses_and_margins, logits_by_batch(model, tokens), labels.split(BATCH))])[
-            :, 0
-        ]
+        logits = logits_by_batch(model, tokens)
+        return torch.cat([*map(losses_and_margins, logits, labels.split(BATCH), strict=True)])[:, 0]
 
     def alignment(model: PairModel) -> float:
         typical = losses(model) <= losses(model).quantile(0.9)  # a few unseen pairs would dominate
@@ -180,7 +179,7 @@ def _alignment(model: PairModel, tokens: Tensor, labels: Tensor) -> float:
         for x, y in zip(tokens.split(BATCH), labels.split(BATCH), strict=True)
     )
     parts = (torch.autograd.grad(loss, weights) for loss in losses)
-    slopes = reduce(lambda total, part: tuple(map(torch.add, total, part)), parts)
+    slopes = reduce(lambda total, part: tuple(map(torch.add, total, part, strict=True)), parts)
     model.requires_grad_(False)
     return -sum(
         torch.cosine_similarity(slope.double().flatten(), weight.flatten(), 0, 1e-100).item()

@@ -12,7 +12,7 @@ from .representations import Group
 
 # Elements that associate with all pairs form a subgroup, so each try finds a fault at least half the time.
 ASSOCIATIVITY_TRIES = 48
-VOTES, ROUNDS = 15, 4
+VOTES, ROUNDS = 15, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +92,28 @@ def _powers(table: Table, generator: int) -> np.ndarray:
 def nearest_group_table(answers: Table) -> Table | None:
     """A group's table, in the same numbering, that most of the answers agree with."""
     random, table = np.random.default_rng(0), answers
-    for _ in range(ROUNDS + 1):
+    for attempt in range(ROUNDS + 1):
         if find_structure(table):
             return table
         votes = np.stack([table, *(_shifted(table, random) for _ in range(VOTES))], axis=-1)
         table = torch.from_numpy(votes).mode().values.numpy()
         if (table == answers).mean() < 0.5:
             break
+        if attempt and not find_structure(table):
+            table = _with_every_row(_with_every_row(table, answers, random).T, answers.T, random).T
     return None
+
+
+def _with_every_row(table: Table, answers: Table, random: np.random.Generator) -> Table:
+    """Votes cannot mend a row that is wrong throughout. But rows, as permutations, give each other: r·s⁻¹·t."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
+    made = [table[r][np.argsort(table[s])][table] for r, s in random.integers(len(table), size=(VOTES, 2))]
+    rows, counts = np.unique(np.vstack([table, *made]), axis=0, return_counts=True)
+    if (counts > VOTES // 3).sum() != len(table):
+        return table
+    rows = rows[counts > VOTES // 3]
+    return rows[linear_sum_assignment([(rows == own).sum(1) for own in answers], maximize=True)[1]]
 
 
 def _shifted(table: Table, random: np.random.Generator) -> Table:

@@ -57,11 +57,11 @@ def run(port: int) -> None:
 def _check_free(port: int) -> None:
     try:
         socket.create_server((HOST, port)).close()
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         raise GlassnetError(f"port {port} is in use or not allowed; choose another with --port") from None
 
 
-def _publish_everything(client: "MlflowClient") -> None:
+def _publish_everything(client: MlflowClient) -> None:
     for experiment in client.search_experiments():
         close_abandoned_runs(client, experiment.experiment_id)
     for folder in [*(study.report for study in pipeline_studies(home())), *remembered()]:

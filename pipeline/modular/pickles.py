@@ -48,7 +48,7 @@ class Inert(dict[Any, Any]):
     name = ""
     arguments: tuple[Any, ...]
 
-    def __new__(cls, *arguments: Any, **_keywords: Any) -> "Inert":
+    def __new__(cls, *arguments: Any, **_keywords: Any) -> Inert:
         record = super().__new__(cls)
         record.arguments = arguments
         return record

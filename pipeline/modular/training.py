@@ -80,7 +80,7 @@ class Trainer:
 
     def evaluate(self) -> History:
         logits, labels = logits_by_batch(self.model, self.tokens), self.labels.split(batch_size(self.tokens))
-        losses, margins = torch.cat([*map(losses_and_margins, logits, labels)]).T
+        losses, margins = torch.cat([*map(losses_and_margins, logits, labels, strict=True)]).T
         right = (margins > 0).double()
         if not math.isfinite(losses.sum()):
             raise GlassnetError(

@@ -102,7 +102,7 @@ class TrainedNetwork:
         one, level = np.ones((1, 1)), self.scale.apply(np.array([self.floor]))
         return self.module + TrainedNetwork(Weights([Layer(one, -level), Layer(one, level)], "relu")).module
 
-    def outputs(self, inputs: Inputs) -> "Tensor":
+    def outputs(self, inputs: Inputs) -> Tensor:
         import torch
 
         rows = max(64, NUMBERS_AT_ONCE // max(self.weights.layers[0].weight.shape))

@@ -15,7 +15,7 @@ class Value:
 
     __slots__ = ("gradient", "number", "slopes", "sources")
 
-    def __init__(self, number: float, sources: Sequence["Value"] = (), slopes: Sequence[float] = ()):
+    def __init__(self, number: float, sources: Sequence[Value] = (), slopes: Sequence[float] = ()):
         self.number = number
         self.sources = sources
         self.slopes = slopes
@@ -79,7 +79,7 @@ class ScalarLayer:
     """Neurons that all read the same inputs."""
 
     def __init__(self, layer: Layer):
-        self.neurons = list(map(Neuron, layer.weight.tolist(), layer.bias.tolist()))
+        self.neurons = list(map(Neuron, layer.weight.tolist(), layer.bias.tolist(), strict=True))
 
     def __call__(self, inputs: Sequence[Value]) -> list[Value]:
         return [neuron(inputs) for neuron in self.neurons]

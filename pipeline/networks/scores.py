@@ -64,7 +64,7 @@ class Scores:
         blocks = np.array_split(merits(*tests[0], task)[order], min(BLOCKS, len(order)))
         return cls(by_split, np.array([block.mean() for block in blocks]), 0.0)
 
-    def beats(self, other: "Scores | None", *, least: float, confidence: float) -> bool:
+    def beats(self, other: Scores | None, *, least: float, confidence: float) -> bool:
         """A paired t-test, with Nadeau and Bengio's correction. None stands for merits of zero."""
         from scipy.special import stdtrit
 

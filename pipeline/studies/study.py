@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ..base import storage
 from ..base.files import read_json
 from ..base.settings import Settings
 
-Item = TypeVar("Item")
 Curves = Mapping[str, Sequence[float]]  # "epoch", and each curve's values at those epochs
 
 SETTINGS = Path("data/settings")
@@ -31,7 +30,7 @@ class Monitor:
     """Shows nothing. Steps know only this class, so an edit to the one that does show reruns none of them."""
 
     def training(
-        self, study: "Study", needs: Settings, key: str, *, epochs: int, start: int = 0
+        self, study: Study, needs: Settings, key: str, *, epochs: int, start: int = 0
     ) -> AbstractContextManager[Callable[[Curves], None]]:
         """Yields a function to call with the curves so far."""
         return nullcontext(lambda curves: None)
@@ -39,7 +38,7 @@ class Monitor:
     def progress(self, work: str, done: int, total: int) -> None:
         pass
 
-    def each(self, work: str, items: Sequence[Item]) -> Iterator[Item]:
+    def each[Item](self, work: str, items: Sequence[Item]) -> Iterator[Item]:
         for done, item in enumerate(items, start=1):
             yield item
             self.progress(work, done, len(items))
@@ -87,7 +86,7 @@ class Study:
         for result in results:
             storage.save(self.file(folder, type(result)), result)
 
-    def load(self, folder: str, result_type: type[Item]) -> Item:
+    def load[Item](self, folder: str, result_type: type[Item]) -> Item:
         return storage.load(self.file(folder, result_type), result_type)
 
 

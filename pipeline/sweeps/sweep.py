@@ -73,7 +73,7 @@ class SweepLog:
         self.sweep, self.store_is_down = sweep, False
         self.logged: set[Trial] = set()
 
-    def publish(self, client: "MlflowClient", trials: Iterable[Trial]) -> None:
+    def publish(self, client: MlflowClient, trials: Iterable[Trial]) -> None:
         parent = publish(client, self.sweep.folder)
         for trial in trials:
             if trial not in self.logged and trial.has_results:
@@ -94,6 +94,6 @@ class SweepLog:
                 self.store_is_down = True
 
 
-def publish_sweeps(client: "MlflowClient") -> None:
+def publish_sweeps(client: MlflowClient) -> None:
     for sweep in Sweep.all_saved():
         SweepLog(sweep).publish(client, sweep.points)

@@ -40,7 +40,7 @@ class Body:
     filled: np.ndarray
 
     @classmethod
-    def under(cls, sheet: Sheet, header: int) -> "Body":
+    def under(cls, sheet: Sheet, header: int) -> Body:
         columns = [column for column in sheet.columns if column.filled[header:].any()]
         return cls(columns, np.flatnonzero(sheet.filled[header + 1 :]) + header + 1, sheet.filled)
 

@@ -34,7 +34,7 @@ class Cells:
     rows: np.ndarray  # counted from 1, as the user's editor does
 
     @classmethod
-    def from_arrow(cls, values: pa.Array | pa.ChunkedArray, rows: np.ndarray) -> "Cells":
+    def from_arrow(cls, values: pa.Array | pa.ChunkedArray, rows: np.ndarray) -> Cells:
         if isinstance(values, pa.ChunkedArray):
             values = values.combine_chunks()
         if pa.types.is_dictionary(values.type):
@@ -48,7 +48,7 @@ class Cells:
         return cls(text, np.full(len(rows), numeric), rows).without([""])
 
     @classmethod
-    def from_objects(cls, values: Sequence[Any], rows: np.ndarray) -> "Cells":
+    def from_objects(cls, values: Sequence[Any], rows: np.ndarray) -> Cells:
         objects, types = (np.fromiter(each, object, len(values)) for each in (values, map(type, values)))
         # Most of a sheet is floats, which Arrow spells many times faster than Python does.
         is_float, is_empty = np.equal(types, np.array(float)), np.equal(types, np.array(NoneType))
@@ -61,13 +61,13 @@ class Cells:
         return replace(cells, stored_as_number=numeric)
 
     @classmethod
-    def from_series(cls, values: pd.Series) -> "Cells":
+    def from_series(cls, values: pd.Series) -> Cells:
         rows = np.arange(1, len(values) + 1)
         if values.dtype == object or values.dtype == "category":
             return cls.from_objects(values.astype(object).where(values.notna(), None).tolist(), rows)
         return cls.from_arrow(pa.array(values), rows)
 
-    def joined(self, more: "Cells") -> "Cells":
+    def joined(self, more: Cells) -> Cells:
         return Cells(
             pa.concat_arrays([self.text, more.text]),
             np.append(self.stored_as_number, more.stored_as_number),
@@ -83,15 +83,15 @@ class Cells:
         """Whether there are only digits and their marks. One look at the bytes beats one for each cell."""
         return not bytes(self.text.buffers()[2] or b"").translate(None, b"0123456789.,+-eE")
 
-    def take(self, places: np.ndarray) -> "Cells":
+    def take(self, places: np.ndarray) -> Cells:
         return Cells(self.text.take(places), self.stored_as_number[places], self.rows[places])
 
-    def sample(self) -> "Cells":
+    def sample(self) -> Cells:
         """Filled cells from the whole length of the column."""
         places = np.flatnonzero(self.filled)
         return self.take(places[:: max(1, len(places) // SAMPLE_SIZE)])
 
-    def without(self, markers: Collection[str]) -> "Cells":
+    def without(self, markers: Collection[str]) -> Cells:
         marked = pc.is_in(self.text, pa.array(list(markers), pa.string()))
         return replace(self, text=pc.if_else(marked, NO_TEXT, self.text)) if marked.true_count else self
 

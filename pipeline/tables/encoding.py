@@ -42,7 +42,7 @@ class Quantity:
     has_trend: bool = True  # if not, only the cycles count
 
     @classmethod
-    def fit(cls, values: np.ndarray, cycles: tuple[float, ...]) -> "Quantity":
+    def fit(cls, values: np.ndarray, cycles: tuple[float, ...]) -> Quantity:
         known = values[~np.isnan(values)]
         gaps = len(values) - len(known)
         missing_share = gaps / len(values) if len(known) and gaps >= MIN_ROWS_PER_INPUT else 0.0
@@ -101,7 +101,7 @@ class Levels:
     means: LevelMeans | None = None
 
     @classmethod
-    def fit(cls, column: pd.Series, training: TrainingTargets) -> "Levels":
+    def fit(cls, column: pd.Series, training: TrainingTargets) -> Levels:
         labels, codes = [None, *column.cat.categories], column.cat.codes.to_numpy().astype(int) + 1
         counts = np.bincount(codes, minlength=len(labels))
         commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
@@ -147,7 +147,7 @@ class Encoder:
     codes: list[Quantity | Levels]
 
     @classmethod
-    def fit(cls, table: Table, train_rows: np.ndarray, groups: np.ndarray | None = None) -> "Encoder":
+    def fit(cls, table: Table, train_rows: np.ndarray, groups: np.ndarray | None = None) -> Encoder:
         codes: list[Quantity | Levels] = []
         training = TrainingTargets(table, train_rows, groups)
         for format in table.formats:
@@ -170,7 +170,7 @@ class Encoder:
                 inputs[:, places[len(code.shares) :]] = means / own.spread
         return inputs
 
-    def without_false_trend(self, table: Table, name: str, rows: np.ndarray, groups: np.ndarray) -> "Encoder":
+    def without_false_trend(self, table: Table, name: str, rows: np.ndarray, groups: np.ndarray) -> Encoder:
         """Time itself lets a model memorize each period, so it stays only if it helps to predict later rows.
 
         A linear model judges that, on the latest of the training `rows`. Their `groups` rise with time.
@@ -203,10 +203,10 @@ class Encoder:
             self.formats, [*self.codes[:place], replace(code, has_trend=False), *self.codes[place + 1 :]]
         )
 
-    def without_rare_text(self) -> "Encoder":
+    def without_rare_text(self) -> Encoder:
         """The same encoding, naming no cell of the table but the levels that have an input of their own."""
         labels = [code.labels if isinstance(code, Levels) else [] for code in self.codes]
-        return Encoder(list(map(ColumnFormat.knowing_only, self.formats, labels)), self.codes)
+        return Encoder(list(map(ColumnFormat.knowing_only, self.formats, labels, strict=True)), self.codes)
 
     @property
     def names(self) -> list[str]:

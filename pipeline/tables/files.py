@@ -74,4 +74,4 @@ def read_frame(frame: pd.DataFrame) -> Sheet:
 def _under_names(names: list[str], columns: list[Cells], note: str) -> Sheet:
     """The names become a header in row 0."""
     headers = (Cells.from_arrow(pa.array([name], pa.string()), np.zeros(1, int)) for name in names)
-    return Sheet([*map(Cells.joined, headers, columns)], [note])
+    return Sheet([*map(Cells.joined, headers, columns, strict=True)], [note])

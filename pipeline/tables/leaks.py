@@ -39,7 +39,7 @@ def find_leaks(table: Table, split: Split) -> list[Leak]:
     def explained_by(levels: np.ndarray) -> float:
         """A level predicts its training rows' mean."""
         levels = np.unique(levels, return_inverse=True)[1]
-        sums = np.tile(1e-6 * targets[:known].mean(axis=0), (levels.max() + 1, 1))
+        sums = np.tile(1e-6 * targets[:known].mean(axis=0), (int(levels.max()) + 1, 1))
         np.add.at(sums, levels[:known], targets[:known])
         means = sums / (np.bincount(levels[:known], minlength=len(sums))[:, None] + 1e-6)
         return float(1 - np.square(targets[known:] - means[levels[known:]]).sum(axis=1).mean() / variance)

@@ -64,7 +64,7 @@ class LevelMeans:
     spread: float
 
     @classmethod
-    def fit(cls, column: pd.Series, training: TrainingTargets, unnamed: np.ndarray) -> "LevelMeans | None":
+    def fit(cls, column: pd.Series, training: TrainingTargets, unnamed: np.ndarray) -> LevelMeans | None:
         """None unless they predict rows that they were not taken from, among the `unnamed` ones."""
         codes = column.cat.codes.to_numpy()
         counts = np.bincount(codes[codes >= 0], minlength=1)

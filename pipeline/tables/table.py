@@ -29,7 +29,7 @@ class ColumnNote:
     doubts: list[str] = field(default_factory=list)  # the parts of the note that the user should check
 
     @classmethod
-    def of(cls, name: str, kind: str, used: bool, remarks: list[str]) -> "ColumnNote":
+    def of(cls, name: str, kind: str, used: bool, remarks: list[str]) -> ColumnNote:
         text, doubts = "; ".join(remarks), [str(remark) for remark in remarks if isinstance(remark, Doubt)]
         return cls(name, kind, used, f"{text[0].upper()}{text[1:]}.", doubts)
 

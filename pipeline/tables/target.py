@@ -67,7 +67,7 @@ def read_target(name: str, cells: Cells, conventions: Conventions, forced: Colum
         doubts = [Doubt(f"{wild.remark}, and was left out; {option('numbers', name)} keeps it")]
         known[np.flatnonzero(known)[wild.places]] = False
     note = ColumnNote.of(name, "target", False, ["the target, a number to predict", *remarks, *doubts])
-    return Target("regression", np.asarray(values)[known], known, [], note, len(numbers) - known.sum())
+    return Target("regression", np.asarray(values)[known], known, [], note, len(numbers) - int(known.sum()))
 
 
 def label_type(classes: list[str], cells: Cells, *, is_text_file: bool) -> LabelType:

@@ -23,7 +23,7 @@ NEEDED = ["jaxtyping", "numpy", "pandas", "pyarrow", "pydantic", "safetensors", 
 FILE_TAG = "glassnet.model"
 
 
-def log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
+def log_predictor(client: MlflowClient, run_id: str, path: Path) -> None:
     """Under "Models", and among the run's artifacts. It is a loader and a data file: nothing is pickled."""
     import mlflow.pyfunc
     from mlflow.entities import LoggedModelOutput
@@ -55,7 +55,7 @@ def log_predictor(client: "MlflowClient", run_id: str, path: Path) -> None:
     client.finalize_logged_model(logged.model_id, "READY")
 
 
-def _signature(saved: SavedModel) -> "ModelSignature":
+def _signature(saved: SavedModel) -> ModelSignature:
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
     from mlflow.types.schema import AnyType

@@ -18,9 +18,7 @@ FILES_TAG = "glassnet.files"  # set last, so it also says that the run is comple
 PARENT_TAG = "mlflow.parentRunId"
 
 
-def publish(
-    client: "MlflowClient", folder: Path, *, parent: str | None = None, name: str | None = None
-) -> str:
+def publish(client: MlflowClient, folder: Path, *, parent: str | None = None, name: str | None = None) -> str:
     """Log the record in `folder`, and return its run's id. New settings or metrics make a new run."""
     from mlflow.entities import Metric, RunTag
 
@@ -56,7 +54,7 @@ def publish(
     return run_id
 
 
-def _run_for(client: "MlflowClient", record: Record, parent: str | None) -> "Run":
+def _run_for(client: MlflowClient, record: Record, parent: str | None) -> Run:
     experiment = (
         client.get_run(parent).info.experiment_id if parent else experiment_id(client, record.experiment)
     )

@@ -25,22 +25,22 @@ RESULT_TAG = "glassnet.result"  # which settings and final metrics it holds, onc
 HOST_TAG, PROCESS_TAG = "glassnet.host", "glassnet.process"
 
 
-def find_runs(client: "MlflowClient", experiment: str, tag: str, value: str) -> list["Run"]:
+def find_runs(client: MlflowClient, experiment: str, tag: str, value: str) -> list[Run]:
     return client.search_runs([experiment], f"tags.`{tag}` = '{value}'")
 
 
-def unfinished_run(client: "MlflowClient", experiment: str, training: str) -> "Run | None":
+def unfinished_run(client: MlflowClient, experiment: str, training: str) -> Run | None:
     """The run that got this training's curves as they came, and has no result yet."""
     runs = find_runs(client, experiment, TRAINING_TAG, training)
     return next((run for run in runs if RESULT_TAG not in run.data.tags), None)
 
 
-def new_run(client: "MlflowClient", experiment: str, name: str, tags: Mapping[str, str]) -> "Run":
+def new_run(client: MlflowClient, experiment: str, name: str, tags: Mapping[str, str]) -> Run:
     return client.create_run(experiment, run_name=name, tags={**tags, **_owner(), **_git_commit()})
 
 
 @contextmanager
-def running(client: "MlflowClient", run_id: str) -> Iterator[None]:
+def running(client: MlflowClient, run_id: str) -> Iterator[None]:
     for tag, value in _owner().items():
         client.set_tag(run_id, tag, value)
     client.update_run(run_id, "RUNNING")
@@ -55,7 +55,7 @@ def running(client: "MlflowClient", run_id: str) -> Iterator[None]:
         client.set_terminated(run_id, status)
 
 
-def close_abandoned_runs(client: "MlflowClient", experiment: str) -> None:
+def close_abandoned_runs(client: MlflowClient, experiment: str) -> None:
     """A process that was killed outright could not close its run."""
     mine = f"attributes.status = 'RUNNING' and tags.`{HOST_TAG}` = '{socket.gethostname()}'"
     for run in client.search_runs([experiment], mine):
@@ -63,11 +63,11 @@ def close_abandoned_runs(client: "MlflowClient", experiment: str) -> None:
             client.set_terminated(run.info.run_id, "KILLED")
 
 
-def logged_epochs(client: "MlflowClient", run_id: str, curve: str) -> set[int]:
+def logged_epochs(client: MlflowClient, run_id: str, curve: str) -> set[int]:
     return {point.step for point in client.get_metric_history(run_id, curve)}
 
 
-def log_curves(client: "MlflowClient", run_id: str, curves: Curves, logged: dict[str, set[int]]) -> None:
+def log_curves(client: MlflowClient, run_id: str, curves: Curves, logged: dict[str, set[int]]) -> None:
     """Log the points that the run lacks. `logged` remembers what it has, from one call to the next."""
     from mlflow.entities import Metric
 
@@ -82,7 +82,7 @@ def log_curves(client: "MlflowClient", run_id: str, curves: Curves, logged: dict
     client.log_batch(run_id, metrics=points)
 
 
-def log_parameters(client: "MlflowClient", run_id: str, parameters: Mapping[str, Any]) -> None:
+def log_parameters(client: MlflowClient, run_id: str, parameters: Mapping[str, Any]) -> None:
     from mlflow.entities import Param
 
     client.log_batch(run_id, params=[Param(key, str(value)) for key, value in flattened(parameters)])

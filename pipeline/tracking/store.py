@@ -46,7 +46,7 @@ def store_lock() -> FileLock:
 
 
 @contextmanager
-def open_store() -> Iterator["MlflowClient"]:
+def open_store() -> Iterator[MlflowClient]:
     """A client. Any failure of the store inside the block becomes a message that names the store."""
     stay_offline()
     from mlflow import MlflowClient
@@ -120,7 +120,7 @@ def artifact_root() -> str:
     return (home() / ARTIFACTS).as_uri() + "/"
 
 
-def experiment_id(client: "MlflowClient", name: str) -> str:
+def experiment_id(client: MlflowClient, name: str) -> str:
     with store_lock():
         experiment = client.get_experiment_by_name(name)
         if experiment is None:

@@ -105,3 +105,13 @@ def test_a_few_wrong_answers_are_mended(name, wrong, seed):
         random.random(table.shape) < wrong, random.integers(len(table), size=table.shape), table
     )
     assert np.array_equal(nearest_group_table(spoiled), table)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("turned", [False, True])
+def test_elements_that_a_model_confuses_or_never_learned_are_mended(turned, seed):
+    table, random = renumbered(operation_named("A5", 3).answers, seed), np.random.default_rng(seed)
+    spoiled = table.copy()
+    spoiled[3, 5:], spoiled[7, 5:] = table[4, 5:], random.integers(60, size=55)
+    table, spoiled = (table.T, spoiled.T) if turned else (table, spoiled)
+    assert np.array_equal(nearest_group_table(spoiled), table)

@@ -85,7 +85,9 @@ def test_dvc_reads_a_fresh_clone_with_a_named_transformer(workspace, tmp_path):
     assert "stages.step" not in clone.run("dvc repro --dry --allow-missing")
     assert "stages.step modular-0 train" in clone.run("dvc repro --dry --force")
     (answers := clone.folder / "data/raw/own.csv").write_text("0,1,2\n1,2,0\n2,0,1\n")
-    study = "transformers: {own: {operation: data/raw/own.csv, architecture: mlp, epochs: 20}}"
+    study = (
+        "transformers: {own: {operation: data/raw/own.csv, architecture: mlp, activation: gelu, epochs: 20}}"
+    )
     with clone.edited("params.yaml", "transformers: {}", study):
         assert "transformers.own.epochs" in clone.run("dvc params diff")
         assert '"train_transformer@own" -> "analyze_transformer@own"' in clone.run("dvc dag --dot")

@@ -93,7 +93,9 @@ def test_shapes_that_do_not_fold_get_the_textbook_logits_and_gradients(changes):
     logits = textbook_logits(weights, tokens[:, : shape.positions], function, shape.attention_rate)
     assert gap(quickest_form(model)(tokens), logits) < TOLERANCE
     expected = torch.autograd.grad(textbook_loss(logits, answers(tokens)), [*weights.values()])
-    assert max(map(gap, gradients_for(model, tokens, answers(tokens))(), expected)) < 10 * TOLERANCE
+    assert (
+        max(map(gap, gradients_for(model, tokens, answers(tokens))(), expected, strict=True)) < 10 * TOLERANCE
+    )
 
 
 @pytest.mark.parametrize(("operation", "d_mlp"), [("S4", 64), ("divide", 37)])
@@ -108,7 +110,10 @@ def test_the_kernels_give_the_mlps_textbook_gradients(operation, d_mlp):
     logits, gradients = textbook_mlp_logits(weights, tokens), gradients_for(model, tokens, labels)
     assert max(gap(model(tokens), logits), gap(quickest_form(model)(tokens), logits)) < TOLERANCE
     expected = torch.autograd.grad(textbook_loss(logits, labels), [*weights.values()])
-    assert isinstance(gradients, KernelGradients) and max(map(gap, gradients(), expected)) < TOLERANCE
+    assert (
+        isinstance(gradients, KernelGradients)
+        and max(map(gap, gradients(), expected, strict=True)) < TOLERANCE
+    )
 
 
 @pytest.mark.parametrize("form", [KernelGradients, TorchGradients])
@@ -129,7 +134,7 @@ def test_the_kernels_follow_any_table_of_answers():
     expected = torch.autograd.grad(
         textbook_loss(textbook_logits(model.weights(), tokens), labels), [*model.weights().values()]
     )
-    assert max(map(gap, KernelGradients(model, tokens, labels)(), expected)) < TOLERANCE
+    assert max(map(gap, KernelGradients(model, tokens, labels)(), expected, strict=True)) < TOLERANCE
 
 
 def test_gradients_stay_right_when_the_loss_is_tiny(grokked):
@@ -167,7 +172,7 @@ def test_any_number_of_threads_gives_the_gradients_and_stays_as_set(threads):
         assert torch.get_num_threads() == threads
     finally:
         torch.set_num_threads(before)
-    assert max(map(gap, gradients, textbook_gradients(model, tokens))) < TOLERANCE
+    assert max(map(gap, gradients, textbook_gradients(model, tokens), strict=True)) < TOLERANCE
 
 
 def test_the_vectorized_exponential_has_float32_precision():

@@ -58,7 +58,7 @@ def test_a_restored_run_ends_with_the_same_weights(adder_recipe, train_adder, tm
     list(second.run())
     whole = train_adder(**changes)
     assert second.history == whole.history
-    assert all(map(torch.equal, second.weights, whole.weights))
+    assert all(map(torch.equal, second.weights, whole.weights, strict=True))
 
 
 def test_divergence_names_the_learning_rate(train_adder):

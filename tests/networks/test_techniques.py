@@ -34,7 +34,7 @@ def test_a_regularizer_trades_training_error_for_test_error(recipe, make_example
     splits = [make_examples(columns=8, noise=2, seed=seed) for seed in range(8)]
     fresh = make_examples(rows=1000, columns=8, noise=2, seed=99)
     free, held = train(splits, recipe(hidden=[32])), train(splits, recipe(hidden=[32], **technique))
-    assert sum(map(error, held, splits)) > sum(map(error, free, splits))
+    assert sum(map(error, held, splits, strict=True)) > sum(map(error, free, splits, strict=True))
     assert sum(error(model, fresh) for model in held) < 0.9 * sum(error(model, fresh) for model in free)
 
 
@@ -129,7 +129,7 @@ def test_a_falling_rate_settles_the_noise_of_small_batches(recipe, make_examples
     splits = [make_examples()] * 8
     noisy = {"hidden": [], "optimizer": "sgd", "learning_rate": 0.15, "batch_size": 2, "epochs": 12}
     steady, falling = train(splits, recipe(**noisy)), train(splits, recipe(**noisy, schedule=schedule))
-    assert sum(map(error, falling, splits)) < 0.8 * sum(map(error, steady, splits))
+    assert sum(map(error, falling, splits, strict=True)) < 0.8 * sum(map(error, steady, splits, strict=True))
 
 
 @pytest.mark.parametrize("change", [{"batch_size": 4}, {"optimizer": "adam"}], ids=str)

@@ -131,7 +131,8 @@ def dependence(
             axes.xaxis.set_major_locator(dates.AutoDateLocator(minticks=2, maxticks=6))
             axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
         axes.set(
-            xlabel=short(column.name, 120 // (columns + 1)), ylabel=f"effect on\n{short(outputs[output], 28)}"
+            xlabel=short(column.name, 120 // (columns + 1)),
+            ylabel=f"effect on\n{short(outputs[int(output)], 28)}",
         )
     return figure
 

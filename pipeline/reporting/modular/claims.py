@@ -119,7 +119,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
         "95% at frequency 11",
         (f"{typical:.0%} at frequency {k}", typical > WELL_EXPLAINED and k in key),
     )
-    count = (best > WELL_EXPLAINED).sum()
+    count = int((best > WELL_EXPLAINED).sum())
     yield _claim(
         "One frequency explains over 80% of a neuron's variance, in over 400 of every 512",
         "figures 5.13–5.14",

@@ -48,7 +48,7 @@ def write_row_files(results: TableResults, folder: Path) -> str:
         keys = {"output": outputs[output]} | {name.replace("_", " "): x[chosen] for name, x in more.items()}
         cells = pd.DataFrame(values[row, :, output], columns=results.names, copy=False)
         return pd.concat(
-            [pd.DataFrame(named).iloc[row].reset_index(drop=True), pd.DataFrame(keys), cells], axis=1
+            [pd.DataFrame(named).take(row).reset_index(drop=True), pd.DataFrame(keys), cells], axis=1
         )
 
     base = np.tile(shapley.base_values, (len(in_file), 1))

@@ -134,12 +134,12 @@ def load_predictor(path: str | Path) -> Predictor:
     return Predictor(saved, background.inputs if background.model == saved.mark else None)
 
 
-def _load(path: Path, kind: type[storage.Result], what: str) -> storage.Result:
+def _load[Result](path: Path, kind: type[Result], what: str) -> Result:
     try:
         return storage.load(path, kind)
     except GlassnetError:
         raise
-    except (SafetensorError, KeyError, TypeError, ValueError):
+    except SafetensorError, KeyError, TypeError, ValueError:
         raise GlassnetError(f"{path} is damaged, or is not {what} that glassnet saved") from None
 
 

@@ -32,7 +32,7 @@ def train(study: Study) -> None:
         key, answers = "", [own.predictions(table, own.fit(table, x.rows), x.rows.test) for x in tested]
     else:
         networks, key = fit_networks(study, training, task=task, classes=len(table.classes))
-        answers = list(map(tested_on, tested, networks))
+        answers = list(map(tested_on, tested, networks, strict=False))
         saved, network = (prepared.whole, networks[-1]) if prepared.whole else (splits[0], networks[0])
         about = (table.target_name, table.classes, network.scale, network.floor, table.label_type)
         storage.save(
