@@ -98,12 +98,15 @@ def command_timings() -> Iterator[Timing]:
             yield timed(
                 f"`explain`, {rows:,} × 50{when}", "glassnet", "explain", "table.csv", "--target", "y"
             )
-        for modulus, fraction in (113, 0.7), (359, 0.2):
-            quickly = {"epochs": 700, "learning_rate": 4e-3, "weight_decay": 3}
-            glassnet.train_modular(modulus, fraction, **quickly).save("adder.safetensors")
-            timing = timed(f"`inspect`, p = {modulus}", "glassnet", "inspect", "adder.safetensors")
-            if not read_json(Path("glassnet-adder/summary.json"))["key_frequencies"]:
-                raise AssertionError(f"p = {modulus}: no circuit, so most of the analysis was skipped")
+        for operation, modulus, fraction in ("add", 113, 0.7), ("S5", 120, 0.7), ("add", 359, 0.2):
+            quickly = {"epochs": 1500 if operation == "S5" else 700, "learning_rate": 4e-3, "weight_decay": 3}
+            glassnet.train_modular(modulus, fraction, operation=operation, **quickly).save(
+                "model.safetensors"
+            )
+            work = f"`inspect`, {operation}, {modulus} elements"
+            timing = timed(work, "glassnet", "inspect", "model.safetensors")
+            if read_json(Path("glassnet-model/summary.json"))["verdict"] != "circuit":
+                raise AssertionError(f"{work}: no circuit, so most of the analysis was skipped")
             yield timing
     for rows in 1, 5000:
         work = f"`shapley_values`, exact, {rows:,} × 12 against 200 rows, 32 units"

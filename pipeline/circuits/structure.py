@@ -105,7 +105,7 @@ def nearest_group_table(answers: Table) -> Table | None:
 
 
 def _with_every_row(table: Table, answers: Table, random: np.random.Generator) -> Table:
-    """Votes cannot mend a row that is wrong throughout. But rows, as permutations, give each other: r·s⁻¹·t."""
+    """Votes cannot mend a row that is wrong throughout. But as permutations, rows r, s, t give r·s⁻¹·t."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
     made = [table[r][np.argsort(table[s])][table] for r, s in random.integers(len(table), size=(VOTES, 2))]

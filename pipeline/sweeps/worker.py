@@ -1,5 +1,6 @@
 """The Hydra application that a launcher runs once for each trial."""
 
+import argparse
 import os
 import threading
 from dataclasses import dataclass
@@ -36,4 +37,6 @@ def _end_with_the_sweep() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_the_sweep, daemon=True).start()
+    # Hydra 1.3 gives argparse a help text that is no string, which Python refuses since 3.14.
+    argparse.ArgumentParser._check_help = lambda *_: None  # type: ignore[attr-defined]
     run_job()

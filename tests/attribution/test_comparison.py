@@ -56,9 +56,9 @@ def test_deep_explainer_gets_the_whole_background_and_leaves_no_trace(activation
 
 
 def test_deep_explainer_says_when_it_does_not_apply(network, tables):
-    problem = network(5, 8, 1, activation=nn.Mish), *tables(3, 9, 5)
+    problem = network(5, 8, 1, activation=nn.Tanhshrink), *tables(3, 9, 5)
     deep, *others = compare_methods(*problem, attribute(*problem))
-    assert deep.values is None and deep.error is None and "Mish" in deep.note
+    assert deep.values is None and deep.error is None and "Tanhshrink" in deep.note
     assert all(other.values is not None for other in others)
 
     reused = network(5, 8, 8, 1)
