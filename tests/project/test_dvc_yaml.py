@@ -1,5 +1,6 @@
 """Each step has a stage, which tracks the code that it runs and the settings that it reads, and no more."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,13 @@ from glassnet.studies.kinds import KINDS
 
 STAGES = YAML(typ="safe").load(SHIPPED / "dvc.yaml")["stages"].values()
 STEPS = [(kind, step) for kind in KINDS.values() if kind.section for step in kind.modules]
+LIST_IMPORTS = """
+import importlib, json, sys
+for name in sys.argv[1:]:
+    importlib.import_module(f"glassnet.{name}")
+    own = [sys.modules.pop(x) for x in list(sys.modules) if x.partition(".")[0] == "glassnet"]
+    print(json.dumps([x.__file__ for x in own]))
+"""
 
 
 @pytest.mark.parametrize(("kind", "step"), STEPS, ids=[kind.modules[step] for kind, step in STEPS])
@@ -28,14 +36,11 @@ def test_a_step_has_a_stage_that_tracks_exactly_what_it_needs(kind, step):
     assert stage["outs"] == ["data/results/${key}/" + kind.steps[kind.modules[step]]]
 
 
-@pytest.mark.parametrize("module", sorted({x for kind in KINDS.values() for x in kind.modules.values()}))
-def test_a_fingerprint_covers_every_module_that_python_loads(module):
-    program = (
-        f"import sys, glassnet.{module}\nfor x in list(sys.modules.values()): print(vars(x).get('__file__'))"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
-    own = {line for line in loaded if line.startswith(str(LIBRARY))}
-    assert len(own) > 5 and own <= {*map(str, code_behind(source_of(module)))}
+def test_a_fingerprint_covers_every_module_that_python_loads():
+    modules = sorted({x for kind in KINDS.values() for x in kind.modules.values()})
+    printed = subprocess.check_output([sys.executable, "-c", LIST_IMPORTS, *modules], text=True)
+    for module, loaded in zip(modules, map(json.loads, printed.splitlines()), strict=True):
+        assert len(loaded) > 5 and {*loaded} <= {*map(str, code_behind(source_of(module)))}, module
 
 
 @pytest.fixture

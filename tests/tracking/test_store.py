@@ -30,13 +30,13 @@ TRAIN = """
 import pathlib
 from glassnet.base.process import plain_messages
 from glassnet.base.files import read_json
-from glassnet.studies.modular.train import train
+from glassnet.studies.modular import train
 from glassnet.studies.study import Study
 from glassnet.tracking import monitor
-monitor.SECONDS_BETWEEN_UPDATES = 0.2
+monitor.SECONDS_BETWEEN_UPDATES = train.SECONDS_BETWEEN_SAVES = 0.2
 with plain_messages():
     settings = read_json(pathlib.Path("settings.json"))
-    train(Study.in_folder("adder", settings, pathlib.Path("out"), monitor=monitor.LiveMonitor()))
+    train.train(Study.in_folder("adder", settings, pathlib.Path("out"), monitor=monitor.LiveMonitor()))
 """
 
 
@@ -148,7 +148,7 @@ def test_curves_appear_during_training_and_a_resumed_run_adds_each_point_once(
         "preset": "small",
         "modulus": 13,
         "d_mlp": 64,
-        "epochs": 6000,
+        "epochs": 4000,
         "stop_when_settled": False,
         "evaluate_every": 200,
     }
@@ -177,5 +177,5 @@ def test_curves_appear_during_training_and_a_resumed_run_adds_each_point_once(
     client, (run,) = runs_in(folder)
     assert run.info.status == "FINISHED"
     assert sorted(x.step for x in client.get_metric_history(run.info.run_id, "test_loss")) == [
-        *range(0, 6001, 200)
+        *range(0, 4001, 200)
     ]
