@@ -1,6 +1,7 @@
 """A user's own operation, from a file: a list of `a, b, answer`, or a square of answers."""
 
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from .groups import MAX_ORDER, MIN_ORDER, Table
 
 MAX_FILE_BYTES = 50_000_000
 NO_ANSWER = ["", "-", "?", "na", "n/a", "nan", "none", "null"]
-HEADS = {"a": 0, "x": 0, "left": 0, "b": 1, "y": 1, "right": 1}
+HEADS = {"a": 0, "x": 0, "left": 0, "b": 1, "y": 1, "right": 1, "answer": 2, "result": 2}
 LAYOUTS = "give three columns a, b and answer, or a square with a row for each a and a column for each b"
 
 
@@ -23,7 +24,10 @@ def read_answers(path: Path) -> tuple[Table, list[str]]:
         if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
             raise GlassnetError(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
         cells = _cells(path)
-        if cells.shape[1] == 4 and len(cells) > 5 and not cells[0, 0]:  # the index that pandas and R write
+        places = [HEADS.get(name.lower()) for name in cells[0]]
+        if len(cells) > len(places) > 3 and all(places.count(place) == 1 for place in range(3)):
+            cells = cells[:, [place is not None for place in places]]
+        elif len(places) == 4 and len(cells) > 5 and not cells[0, 0]:  # the index that pandas and R write
             cells = cells[:, 1:]
         is_list = cells.shape[1] == 3 and len(cells) > 4
         return _table(_from_list(cells) if is_list else _from_square(cells))
@@ -39,8 +43,17 @@ def _cells(path: Path) -> np.ndarray:
     texts = (column.text.fill_null("").to_numpy(zero_copy_only=False) for column in sheet.columns)
     first, last = np.flatnonzero(sheet.filled > 1)[[0, -1]]
     cells = np.column_stack([*texts])[first : last + 1][sheet.filled[first : last + 1] > 0]
-    plain = {text: re.sub(r"^(-?\d+)[.,]0+$", r"\1", text) for text in set(cells.flat)}
+    plain = {text: _plain(text) for text in set(cells.flat)}
     return np.vectorize(plain.get, [object])(cells[:, (cells != "").any(0)])
+
+
+def _plain(text: str) -> str:
+    """One spelling for each element: 3, 3.0 and 3e+00 are the same."""
+    text = unicodedata.normalize("NFKC", text)
+    if re.fullmatch(r"[-+]?\d{1,9}([.,]\d+([eE][-+]?\d\d?)?|[eE][-+]\d\d?)", text):
+        number = float(text.replace(",", "."))
+        return str(int(number)) if number.is_integer() else text
+    return text
 
 
 def _from_list(cells: np.ndarray) -> np.ndarray:
@@ -84,6 +97,12 @@ def _table(triples: np.ndarray) -> tuple[Table, list[str]]:
     inputs = set(triples[:, :2].flat)
     if "" in inputs:
         raise GlassnetError("a row has no a or no b")
+    counts = Counter(name for pair in triples[:, :2] for name in set(pair))
+    for name, count in counts.items():
+        if count == 1 and not name.isdigit() and np.median([*counts.values()]) > 4:
+            raise GlassnetError(
+                f'"{name[:60]}" is a or b in only one row, so it is no element; correct that row'
+            )
     unknown = {x for x in set(triples[:, 2]) - inputs if x.lower() not in NO_ANSWER}
     are_numbers = all(re.fullmatch(r"-?\d{1,18}", x) for x in inputs)
     if strays := sorted(x for x in unknown if not (are_numbers and re.fullmatch(r"-?\d{1,18}", x))):

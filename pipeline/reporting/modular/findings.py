@@ -32,6 +32,10 @@ NO_CIRCUIT = {
         "file."
     ),
 }
+GAPS = (
+    "Some pairs have no answer, and a group is only found in a whole table, so no representations are tested "
+    "or hand-coded. The figures describe the model in the waves of its numbers."
+)
 ROUTES = {
     "clock": (
         "It is a clock: a and b act on the logits in different ways, and the right answer's logit hardly "
@@ -63,7 +67,8 @@ def model_findings(results: ModularResults) -> Iterator[str]:
     if text := _on_unrecorded(dissection):
         yield text
     if circuit is None:
-        yield NO_CIRCUIT[dissection.verdict].format(many=Naming(dissection).many)
+        has_gaps = dissection.verdict == "no group" and not dissection.subject.operation.is_valid.all()
+        yield GAPS if has_gaps else NO_CIRCUIT[dissection.verdict].format(many=Naming(dissection).many)
         return
     yield _on_key(dissection, circuit)
     if dissection.original.accuracy < 1:
@@ -188,7 +193,7 @@ def _on_route(dissection: Dissection, route: Route) -> str:
     if dissection.subject.shape.architecture == "mlp" or (answers != answers.T).any():
         text += (
             " The first was made for models that treat a and b alike, with one embedding. This one cannot, "
-            "which keeps it low on any route."
+            "which lowers it on any route."
         )
     return text
 
