@@ -171,11 +171,12 @@ def integrated_gradients(model: nn.Module, rows: Any, baseline: Any, *, steps: i
         start = as_floats(baseline, model, "baseline")
         distances = as_floats(rows, model, "rows") - start
         fractions = ((nodes + 1) / 2).to(start)[:, None, None]
-        means = []
+        # Filled in place: small results kept between large passes would pin the memory that those free.
+        means = torch.empty(*distances.shape, call(model, start).shape[1], dtype=torch.float64)
         for part in chunks(len(distances), _rows_per_batch(model, start) // steps):
             slopes = _jacobian(model, (start + fractions * distances[part]).flatten(0, 1))
-            means.append(torch.einsum("s,srco->rco", weights / 2, slopes.unflatten(0, (steps, -1))))
-    return (torch.cat(means) * distances.cpu()[:, :, None]).numpy()
+            means[part] = torch.einsum("s,srco->rco", weights / 2, slopes.unflatten(0, (steps, -1)))
+    return (means * distances.cpu()[:, :, None]).numpy()
 
 
 def _rows_per_batch(model: nn.Module, rows: Tensor) -> int:

@@ -70,7 +70,7 @@ def attribute(
 
     check_finite(totals)
     values, further = totals[:, :, 0], totals[:, :, 1:]
-    errors = np.zeros_like(values) if exact else np.sqrt(further[:, :, 0])
+    errors = np.zeros(values.shape) if exact else np.sqrt(further[:, :, 0], out=further[:, :, 0])
     count = len(problem.background)
     against = f"the whole background of {count:,} row{'s' * (count > 1)}"
     why = " Exact values would pass the work budget." if method == "auto" and not exact else ""

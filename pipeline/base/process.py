@@ -1,6 +1,7 @@
 """Set-up for the programs that glassnet starts: stages, commands and trials."""
 
 import atexit
+import ctypes
 import gc
 import io
 import os
@@ -36,6 +37,12 @@ def start_program() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def release_memory() -> None:
+    gc.collect()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)  # glibc keeps freed memory that lies between blocks in use
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def save(path: Path, result: Any) -> None:
 
 def load[Result](path: Path, kind: type[Result]) -> Result:
     """Read back what `save` wrote, checked against the type `kind`."""
-    with safetensors.safe_open(path, framework="numpy") as file:
+    with safetensors.safe_open(path, framework="numpy", backend="pread") as file:
         header = json.loads(
             file.metadata()[HEADER_KEY],
             object_hook=lambda item: file.get_tensor(item["$array"]) if set(item) == {"$array"} else item,

@@ -1,6 +1,5 @@
 """The kinds of study. The configuration, the stages, the commands and the sweeps know them only from here."""
 
-import gc
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -8,6 +7,7 @@ from typing import Any
 
 from ..attribution.settings import Shapley
 from ..base.fingerprint import fingerprint, source_of
+from ..base.process import release_memory
 from ..base.settings import Device, Seed, Settings
 from ..circuits.settings import Analysis, Given, Hybrids
 from ..modular.settings import Recipe
@@ -132,7 +132,7 @@ def function_in(module: str, name: str) -> Callable[..., Any]:
 
 def run_step(study: Study, step: str) -> Any:
     result = function_in(kind_of(study).modules[step], step)(study)
-    gc.collect()  # what one step held would otherwise add to the next one's peak
+    release_memory()  # what one step held would otherwise add to the next one's peak
     return result
 
 
