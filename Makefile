@@ -1,5 +1,5 @@
-# The locked torch has no build for a later Python.
-PYTHON ?= python$(shell cat .python-version)
+# The published figures come from the version in .python-version, but any later one works.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 # DVC starts each stage with the first `python` on the PATH.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -25,7 +25,7 @@ bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)
 
 .venv/installed: requirements.lock pyproject.toml .python-version
-	@command -v $(PYTHON) >/dev/null || { echo "make needs $(PYTHON); install it, or name it: make PYTHON=path/to/python"; exit 1; }
+	$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 14) else "glassnet needs Python 3.14 or later; try: make PYTHON=python3.14")'
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --requirement requirements.lock
 	$(BIN)/pip install --no-deps --no-build-isolation --editable .

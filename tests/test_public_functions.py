@@ -25,8 +25,8 @@ def test_train_modular_refuses_what_it_cannot_honour(settings, message):
 
 
 def test_train_modular_goes_on_until_it_has_settled():
-    quick = {"d_model": 32, "d_head": 8, "d_mlp": 64, "learning_rate": 0.01, "weight_decay": 2}
-    result = glassnet.train_modular(17, 0.8, settle_epochs=200, settle_tolerance=0.1, **quick)
+    quick = {"d_model": 64, "d_head": 16, "d_mlp": 128, "learning_rate": 0.005, "weight_decay": 2}
+    result = glassnet.train_modular(29, 0.7, settle_epochs=200, settle_tolerance=0.1, **quick)
     assert result.recipe.training.epochs == 40_000
     assert result.grokked_at + 200 <= result.history["epoch"].iloc[-1] < 40_000
 
