@@ -15,6 +15,7 @@ from .results import Anatomy, HeadFit, Spectrum
 
 SHOWN_NEURONS = 4
 MAIN_ENERGY = 0.95
+LIVE = 0.01  # of the strongest neuron's effect; weight decay leaves others faint, but not at zero
 
 
 def in_group_order(pairs: Pairs) -> dict[str, Float[Tensor, "element n"]]:
@@ -35,7 +36,7 @@ def describe(pairs: Pairs, generator: torch.Generator) -> Anatomy:
     shares = torch.cat(
         [variance_shares(fourier, some) for some in neurons.split(max(1, 2**19 // p**2))], dim=1
     )
-    best = shares.amax(0)
+    best, effects = shares.amax(0), neurons.std((1, 2)) * W_L.std(0)
     # The median among the neurons that vary, so that the picture is not chosen for its looks.
     typical = int(best.where(best > 0, torch.nan).nanmedian(0).indices)
     return Anatomy(
@@ -48,6 +49,7 @@ def describe(pairs: Pairs, generator: torch.Generator) -> Anatomy:
         shares={name: fourier.energy_shares(x).numpy() for name, x in weights.items()},
         W_L=spectrum(W_L - W_L.mean(0)),
         neuron_shares=shares.numpy(),
+        is_live=(effects > LIVE * effects.max()).numpy(),
         typical_neuron=typical,
         neuron_transform=fourier.transform_2d(neurons[typical]).numpy(),
         noise_transform=fourier.transform_2d(torch.randn(p, p, generator=generator)).numpy(),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from ..modular.operations import Operation
 from ..modular.settings import Shape
@@ -87,6 +87,7 @@ class Anatomy:
     neuron_shares: Float[
         np.ndarray, "representation neuron"
     ]  # of each neuron's variance; zero if it has none
+    is_live: Bool[np.ndarray, " neuron"]
     typical_neuron: int
     neuron_transform: Float[np.ndarray, "row row"]
     noise_transform: Float[np.ndarray, "row row"]

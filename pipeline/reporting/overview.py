@@ -17,7 +17,7 @@ INTRODUCTION = (
     "This report tests two texts by running them. “The chapter” is a set of Slovene lecture notes on "
     "neural networks and how to explain their predictions. “The thesis” (F. Nekić, University of Zagreb, "
     "2024) studies a small transformer that learns addition modulo p, following Nanda and others (2023). "
-    "Chughtai, Chan and Nanda (2023) carry its method over to other groups. Every number here was measured "
+    "Chughtai, Chan and Nanda (2023) use the same method on other groups. Every number here was measured "
     "in this run."
 )
 # What params.yaml sets for the studies of the texts, as it is shipped.

@@ -94,7 +94,9 @@ S5 = Fake(
     run=THESIS.run,
     dissection=Fake(
         original=losses(2e-5),
-        anatomy=Fake(shares={"W_x": shares([1, 2], 0.49)}, neuron_shares=neurons(430)),
+        anatomy=Fake(
+            shares={"W_x": shares([1, 2], 0.49)}, neuron_shares=neurons(430), is_live=np.full(512, True)
+        ),
         circuit=Fake(
             key=[1, 2],
             representations=range(6),
@@ -113,6 +115,7 @@ AGAINST_CHUGHTAI = [
     ("dissection.circuit.variance_explained", 0.3, "follow the characters"),
     ("dissection.anatomy.shares", {"W_x": shares([1, 2], 0.4)}, "are made of the key"),
     ("dissection.anatomy.neuron_shares", neurons(200), "fall into clusters"),
+    ("dissection.anatomy.is_live", np.arange(512) > 400, "fall into clusters"),
     ("dissection.circuit.ablations.restricted.accuracy", 0.99, "characters alone"),
     ("dissection.circuit.ablations.restricted.loss", 1e-4, "characters alone"),
     ("dissection.circuit.ablations.excluded.train_accuracy", 0.9, "Without the key"),

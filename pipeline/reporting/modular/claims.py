@@ -222,7 +222,7 @@ def _on_representations(anatomy: Anatomy, circuit: Circuit, original: Score) -> 
     count, explained, ablations = len(circuit.representations), circuit.variance_explained, circuit.ablations
     similarities = listed(f"{x.similarity:.3f}" for x in circuit.key_representations)
     held = {name: shares[np.array(circuit.key) - 1].sum() for name, shares in anatomy.shares.items()}
-    clustered = anatomy.neuron_shares.max(0) > WELL_EXPLAINED
+    clustered = anatomy.neuron_shares.max(0)[anatomy.is_live] > WELL_EXPLAINED
     restricted, left = ablations.restricted, ablations.excluded.train_accuracy or 0
     return {
         "characters": (
@@ -230,7 +230,7 @@ def _on_representations(anatomy: Anatomy, circuit: Circuit, original: Score) -> 
             len(circuit.key) < count and explained > 1 / 3,
         ),
         "weights": (listed(f"{name} {x:.1%}" for name, x in held.items()), min(held.values()) > 0.9),
-        "neurons": (f"{clustered.sum()} of {len(clustered)}", clustered.mean() > 0.5),
+        "neurons": (f"{clustered.sum()} of the {len(clustered)} live ones", clustered.mean() > 0.5),
         "restricted": (
             f"{share(restricted.accuracy)} right; {loss(original.loss)} → {loss(restricted.loss)}",
             restricted.accuracy == 1 and restricted.loss < original.loss,

@@ -124,13 +124,13 @@ def _introduction(dissection: Dissection) -> str:
 
 
 def _key_table(parts: Anatomy, circuit: Circuit, naming: Naming) -> DataTable:
-    varies = parts.neuron_shares.max(0) > 0
-    neurons = np.bincount(parts.neuron_shares.argmax(0)[varies], minlength=len(parts.neuron_shares))
+    live = parts.is_live
+    neurons = np.bincount(parts.neuron_shares.argmax(0)[live], minlength=len(parts.neuron_shares))
 
     def shares(chosen: np.ndarray) -> list[str]:
         return [
             *(f"{x[chosen].sum():.1%}" for x in parts.shares.values()),
-            f"{neurons[chosen].sum() / len(varies):.1%}",
+            f"{neurons[chosen].sum() / max(1, live.sum()):.1%}",
         ]
 
     numbers, rows = np.arange(1, len(neurons) + 1), []
@@ -138,9 +138,9 @@ def _key_table(parts: Anatomy, circuit: Circuit, naming: Naming) -> DataTable:
         own = circuit.representations[k - 1]
         rows.append([naming.mark(k), str(own.dimension), f"{own.similarity:.3f}", *shares(numbers == k)])
     return DataTable(
-        f"The key {naming.many}. Similarity is the cosine between the logits and the character; the other "
-        "columns are shares of each weight matrix's energy, and of the neurons, each counted where it "
-        "varies most.",
+        f"The key {naming.many}. Similarity is the cosine between the logits and the character. The other "
+        f"columns are shares of each weight matrix's energy, and of the {live.sum()} live neurons, each "
+        f"counted where it varies most. The other {(~live).sum()} have under 1% of the strongest's effect.",
         [naming.one.capitalize(), "Dimension", "Similarity", *parts.shares, "Neurons"],
         [*rows, ["All others", "–", "–", *shares(~np.isin(numbers, circuit.key))]],
     )
