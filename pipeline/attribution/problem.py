@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from ..base.errors import GlassnetError
-from .mlp import FirstLayer, PlainMlp, read_mlp
+from .mlp import FirstLayer, Linear, PlainMlp, read_mlp
 from .plans import PASS_WORK, chunks
 
 Players = Sequence[Sequence[int]]
@@ -170,6 +170,8 @@ class Problem:
 
     def terms(self, first: FirstLayer, table: Tensor, units: slice = slice(None)) -> Tensor:
         """(rows, players, units): what each player adds to the first layer's results."""
+        if isinstance(first, Linear) and self._has_a_player_for_each_column:  # at a third of the cost
+            return table[:, :, None] * first.entries[:, units]
         places, shares = first.locate(table)
         order, sizes = np.argsort(self.owners, kind="stable"), np.bincount(self.owners)
         bags = np.arange(len(table))[:, None] * len(order) + sizes.cumsum() - sizes
@@ -180,6 +182,10 @@ class Problem:
             mode="sum",
             per_sample_weights=shares[:, order].flatten(),
         ).unflatten(0, bags.shape)
+
+    @cached_property
+    def _has_a_player_for_each_column(self) -> bool:
+        return np.array_equal(self.owners, np.arange(len(self.owners)))
 
     @property
     def pairs(self) -> int:
