@@ -145,6 +145,12 @@ def test_a_model_with_a_few_wrong_answers_has_a_circuit_and_is_told_how_far_it_i
     assert f"{wrong} of the pairs are still wrong" in text
 
 
+def test_a_fit_to_a_sample_is_not_said_to_use_every_pair(weights, inspect, monkeypatch):
+    monkeypatch.setattr("glassnet.reporting.modular.findings.SAMPLE", 100)
+    text = inspect(weights("S4"))[2]
+    assert "its fits draw on all pairs" in text and "every figure and fit" not in text
+
+
 def test_a_model_that_has_only_memorized_most_pairs_has_no_circuit(weights, inspect):
     dissection = inspect(weights("S4", epochs=100))[1].dissection
     assert dissection.original.accuracy < 0.86 and dissection.verdict == "memorizing"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from ...circuits.pairs import SAMPLE
 from ...circuits.results import IRRELEVANT, SYMMETRIC, Circuit, Dissection, HybridComparison, Route, Score
 from ...modular.history import GROKKED_ACCURACY, History
 from ...studies.modular.results import ModularResults
@@ -99,10 +100,10 @@ def _on_answers(dissection: Dissection) -> str:
 def _on_training(history: History | None, dissection: Dissection) -> str:
     original = dissection.original
     if history is None and original.test_accuracy is None:
-        return (
-            " The file does not say which pairs it trained on, so every figure and fit uses all pairs."
-            * has_operation(dissection)
-        )
+        is_sampled = len(dissection.subject.operation.labels) > SAMPLE
+        use = "its fits draw on" if is_sampled else "every figure and fit uses"
+        text = f" The file does not say which pairs it trained on, so {use} all pairs."
+        return text * has_operation(dissection)
     if history is None:
         return (
             f" It is right on {share(original.train_accuracy)} of its training pairs and "
@@ -142,7 +143,7 @@ def _on_unrecorded(dissection: Dissection) -> str:
         return f"{text}. If it was trained otherwise, it may be better than it looks here; give {keys}."
     lowest = min((x for losses in subject.tried.values() for x in losses.values()), default=0)
     own = subject.tried.get("activation", {}).get(shape.activation, lowest)
-    why = "gives the lowest loss" if own <= lowest else "puts the weights nearest an optimum of the loss"
+    why = "gives the lowest loss" if own <= lowest else "puts the weights about nearest an optimum"
     return f"{text}, which of those tried {why}. To decide by hand, give {keys}."
 
 

@@ -140,7 +140,7 @@ def _key_table(parts: Anatomy, circuit: Circuit, naming: Naming) -> DataTable:
     return DataTable(
         f"The key {naming.many}. Similarity is the cosine between the logits and the character. The other "
         f"columns are shares of each weight matrix's energy, and of the {live.sum()} live neurons, each "
-        f"counted where it varies most. The other {(~live).sum()} have under 1% of the strongest's effect.",
+        "counted where it varies most. A live one has over 1% of the strongest's effect on the logits.",
         [naming.one.capitalize(), "Dimension", "Similarity", *parts.shares, "Neurons"],
         [*rows, ["All others", "–", "–", *shares(~np.isin(numbers, circuit.key))]],
     )
