@@ -5,14 +5,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .api.inspection import inspect
+    from .api.models import load_checkpoint
     from .api.modular import train_modular
     from .api.shapley import shapley_interactions, shapley_values
     from .api.tables import explain
     from .studies.table.predictor import load_predictor
 
-__all__ = ["explain", "load_predictor", "shapley_interactions", "shapley_values", "train_modular"]
+__all__ = [
+    "explain",
+    "inspect",
+    "load_checkpoint",
+    "load_predictor",
+    "shapley_interactions",
+    "shapley_values",
+    "train_modular",
+]
 _HOMES = {
     "explain": ".api.tables",
+    "inspect": ".api.inspection",
+    "load_checkpoint": ".api.models",
     "load_predictor": ".studies.table.predictor",
     "train_modular": ".api.modular",
 }

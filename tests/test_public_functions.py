@@ -32,8 +32,6 @@ def test_train_modular_goes_on_until_it_has_settled():
 
 
 def test_train_modular_lists_every_setting_of_a_recipe_and_takes_a_preset():
-    assert {*map(short_name, Keys(Recipe).types)} - {"checksum"} <= {
-        *inspect.signature(glassnet.train_modular).parameters
-    }
+    assert {*map(short_name, Keys(Recipe).types)} <= {*inspect.signature(glassnet.train_modular).parameters}
     recipe = glassnet.train_modular(preset="small", epochs=1, **{"model.heads": 2}).recipe
     assert (recipe.task.modulus, recipe.model.heads) == (29, 2)

@@ -1,50 +1,31 @@
 """Train on a table and explain the model from Python, leaving no files and no MLflow run."""
 
-import html
 import os
-import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import pandas as pd
 import shap
 
 from ..attribution.explanation import as_explanation
 from ..base.errors import GlassnetError
-from ..base.files import files_under, read_json, whole_file
 from ..base.workspace import SHIPPED
 from ..configuration.compose import compose
-from ..reporting.output_folder import replacing, run_into_folder
-from ..reporting.record import SUMMARY
-from ..reporting.report import PAGE
 from ..studies.study import Study
 from ..studies.table.predictor import load_predictor
 from ..studies.table.results import TableResults
+from .reports import Reported, paths_as_text, run_and_collect, scratch_folder
+from .torch_state import usual_torch
 
 
 @dataclass(frozen=True)
-class ExplainedTable:
-    findings: list[str]
-    summary: dict[str, Any] = field(repr=False)
+class ExplainedTable(Reported):
     explanation: shap.Explanation = field(repr=False)  # of test rows
-    rows: list[int] = field(
-        repr=False
-    )  # those rows' lines in the file, or their places in the DataFrame from 1
+    # Those rows' lines in the file, or their places in the DataFrame from 1.
+    rows: list[int] = field(repr=False)
     predictor: Any = field(repr=False)  # as from `load_predictor`, or your own model, fitted
-    files: dict[Path, bytes] = field(repr=False)
-
-    def save(self, folder: str | Path) -> None:
-        """Write what `glassnet explain --out` does."""
-        with replacing(Path(folder)) as draft:
-            for name, content in self.files.items():
-                with whole_file(draft / name) as file:
-                    file.write_bytes(content)
-
-    def _repr_html_(self) -> str:
-        page = html.escape(self.files[Path(PAGE)].decode())
-        return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 40rem; border: 0"></iframe>'
 
 
 def explain(
@@ -68,26 +49,18 @@ def explain(
 
         given["model"] = OwnModel(model, given.get("frame"))
         named |= {} if given["model"].task == "auto" else {"task": given["model"].task}
-    layers = (
-        {k: os.fspath(x) if isinstance(x, Path) else x for k, x in each.items()} for each in (named, settings)
-    )
-    composed = compose("table", *layers, conf=SHIPPED / "conf")
+    composed = compose("table", paths_as_text(named), paths_as_text(settings), conf=SHIPPED / "conf")
 
-    with tempfile.TemporaryDirectory() as scratch, mpl.rc_context():
-        study = Study.in_folder(Path(composed["file"]).name, composed, folder := Path(scratch), given=given)
-        report, results = run_into_folder(study), TableResults.load(study)
+    # A model of the caller's own may rely on the state that torch is in.
+    with scratch_folder() as folder, usual_torch() if model is None else nullcontext():
+        study = Study.in_folder(Path(composed["file"]).name, composed, folder, given=given)
+        reported, results = run_and_collect(study), TableResults.load(study)
         cells = results.explained_features.to_numpy()
         return ExplainedTable(
-            report.findings,
-            read_json(folder / SUMMARY),
+            *reported,
             as_explanation(results.explained.shapley, cells, results.names, results.outputs),
             results.table.source_rows[results.explained.rows].tolist(),
             load_predictor(study.downloads / study.model_file.name)
             if model is None
             else given["model"].fitted[0],
-            {
-                x.relative_to(folder): x.read_bytes()
-                for x in files_under(folder)
-                if study.results not in x.parents
-            },
         )

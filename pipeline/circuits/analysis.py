@@ -6,12 +6,15 @@ import torch
 from ..base.errors import GlassnetError
 from ..modular.checkpoints import Checkpoint
 from .ablations import Components, ablate
-from .anatomy import describe
-from .causal import check_causes
-from .fourier import above
+from .anatomy import describe, in_group_order
+from .autoencoder import compare_dictionaries
+from .causal import check_causes, neuron_groups
+from .fourier import Fourier, above
 from .pairs import Pairs
+from .probes import probe
 from .results import Anatomy, Circuit, Dissection, GroupFacts, Similarity, Subject
 from .routes import measure_route
+from .scrubbing import scrub
 from .settings import Analysis
 from .verdicts import generalizes, verdict_without_circuit
 
@@ -27,8 +30,8 @@ def dissect(checkpoint: Checkpoint, settings: Analysis) -> Dissection:
     _check_in_range(pairs.sample)
     original, anatomy = pairs.own.score, describe(pairs, generator)
     knows_operation = "operation" not in checkpoint.unrecorded
-    is_able = pairs.has_group and generalizes(pairs, original)
-    circuit = _circuit(pairs, anatomy, settings, generator) if is_able else None
+    key = find_key(pairs, settings)
+    circuit = _circuit(pairs, key, anatomy, settings, generator) if key else None
     verdict = (
         "circuit"
         if circuit
@@ -37,23 +40,27 @@ def dissect(checkpoint: Checkpoint, settings: Analysis) -> Dissection:
     return Dissection(_subject(checkpoint), _group_facts(pairs), verdict, original, anatomy, circuit)
 
 
-def _circuit(
-    pairs: Pairs, anatomy: Anatomy, settings: Analysis, generator: torch.Generator
-) -> Circuit | None:
+def find_key(pairs: Pairs, settings: Analysis) -> list[int]:
+    """The key representations, or none if the model has no circuit."""
+    if not (pairs.has_group and generalizes(pairs, pairs.own.score)):
+        return []
     group, shape, components = pairs.structure.group, pairs.model.shape, Components(pairs)
-    similarities = components.similarities
+    similarities, (*_, W_L) = components.similarities, in_group_order(pairs).values()
     # The thesis's rule, for its kind of model. The embedding would name too many, as it also holds harmonics.
-    by_weights = group.is_cyclic and (shape.architecture, shape.layers) == ("transformer", 1)
-    key = (
-        above(anatomy.shares["W_L"], settings.key_share)
-        if by_weights
-        else above(similarities, settings.key_similarity)
-    )
-    explained = components.variance_explained(key)
-    if not key or explained <= CIRCUIT_VARIANCE["waves" if group.is_cyclic else "characters"]:
-        return None
-    if len(key) == len(similarities) and not _prefers_some(pairs, similarities):
-        return None
+    if group.is_cyclic and (shape.architecture, shape.layers) == ("transformer", 1):
+        key = above(Fourier(group).energy_shares(W_L).numpy(), settings.key_share)
+    else:
+        key = above(similarities, settings.key_similarity)
+    enough = CIRCUIT_VARIANCE["waves" if group.is_cyclic else "characters"]
+    is_sparse = len(key) < len(similarities) or _prefers_some(pairs, similarities)
+    return key if is_sparse and components.variance_explained(key) > enough else []
+
+
+def _circuit(
+    pairs: Pairs, key: list[int], anatomy: Anatomy, settings: Analysis, generator: torch.Generator
+) -> Circuit:
+    group, components, seed = pairs.structure.group, Components(pairs), settings.control_seed
+    neurons = neuron_groups(key, torch.from_numpy(anatomy.neuron_shares))
     embeddings = [
         anatomy.shares[name] for name, (side, _) in pairs.model.element_weights().items() if side != "answer"
     ]
@@ -62,12 +69,15 @@ def _circuit(
         in_embedding=sorted({*key, *above(np.max(embeddings, axis=0), settings.embedding_share)}),
         representations=[
             Similarity(x.name, x.dimension, value)
-            for x, value in zip(group.representations[1:], similarities.tolist(), strict=True)
+            for x, value in zip(group.representations[1:], components.similarities.tolist(), strict=True)
         ],
-        variance_explained=explained,
+        variance_explained=components.variance_explained(key),
         ablations=ablate(components, key, settings.random_draws, generator),
-        causal=check_causes(components, key, torch.from_numpy(anatomy.neuron_shares), generator),
+        causal=check_causes(components, key, neurons, generator),
         route=measure_route(pairs, generator) if group.is_cyclic else None,
+        probes=probe(pairs, seed) if settings.probes else None,
+        scrubbing=scrub(pairs, neurons, seed) if settings.scrubbing else None,
+        dictionaries=compare_dictionaries(pairs, settings) if settings.autoencoder else None,
     )
 
 

@@ -28,14 +28,11 @@ def in_group_order(pairs: Pairs) -> dict[str, Float[Tensor, "element n"]]:
 def describe(pairs: Pairs, generator: torch.Generator) -> Anatomy:
     model, group, weights = pairs.model, pairs.structure.group, in_group_order(pairs)
     p, fourier, (W_E, *_, W_L) = len(group), Fourier(group), weights.values()
-    a, b, _ = map(torch.from_numpy, pairs.structure.tokens.values())
-    grid, attention = torch.cartesian_prod(a, b, torch.tensor([pairs.p])), torch.empty(0, p, p)
+    grid, attention = pairs.grid, torch.empty(0, p, p)
     if isinstance(model, Transformer) and model.shape.attention_rate > 0:
         attention = pairs.read(f"{model.last}.attn.hook_pattern", grid)[:, :, -1, 0].T.unflatten(1, (p, p))
     neurons = pairs.read(model.places.neurons, grid)[:, -1].T.unflatten(1, (p, p))
-    shares = torch.cat(
-        [variance_shares(fourier, some) for some in neurons.split(max(1, 2**19 // p**2))], dim=1
-    )
+    shares = torch.cat([variance_shares(fourier, some) for some in neurons.split(grids_at_once(p))], dim=1)
     best, effects = shares.amax(0), neurons.std((1, 2)) * W_L.std(0)
     # The median among the neurons that vary, so that the picture is not chosen for its looks.
     typical = int(best.where(best > 0, torch.nan).nanmedian(0).indices)
@@ -60,6 +57,10 @@ def spectrum(matrix: Float[Tensor, "p n"]) -> Spectrum:
     components, values, _ = torch.linalg.svd(matrix, full_matrices=False)
     energy = values.square().cumsum(0)
     return Spectrum(values.numpy(), components.numpy(), int((energy < MAIN_ENERGY * energy[-1]).sum()) + 1)
+
+
+def grids_at_once(p: int) -> int:
+    return max(1, 2**19 // p**2)
 
 
 def variance_shares(

@@ -12,7 +12,7 @@ from torch import Tensor
 from ..attribution.games import Game, solve
 from ..modular.transformer import Transformer
 from .ablations import Components
-from .pairs import Pairs, Rows
+from .pairs import Pairs
 from .results import CausalChecks, Patch
 
 # Exact values need every coalition: a small table for representations, a pass over the pairs for heads.
@@ -20,17 +20,26 @@ MAX_REPRESENTATION_PLAYERS = 12
 MAX_HEAD_PLAYERS = 8
 
 
+NeuronGroups = dict[int | None, Bool[Tensor, " neuron"]]  # by key representation; None has all the others
+
+
+def neuron_groups(key: Sequence[int], neuron_shares: Float[Tensor, "representation neuron"]) -> NeuronGroups:
+    """Each neuron belongs where it varies most. A group with no neuron is left out."""
+    best, index = neuron_shares.max(0)
+    groups: NeuronGroups = {k: (index == k - 1) & (best > 0) for k in key}
+    groups[None] = ~torch.stack(list(groups.values())).any(0)
+    return {k: members for k, members in groups.items() if members.any()}
+
+
+def name_of_neurons(pairs: Pairs, k: int | None) -> str:
+    return "other neurons" if k is None else f"neurons of {pairs.structure.group.representations[k].name}"
+
+
 def check_causes(
-    components: Components,
-    key: Sequence[int],
-    neuron_shares: Float[Tensor, "representation neuron"],
-    generator: torch.Generator,
+    components: Components, key: Sequence[int], neurons: NeuronGroups, generator: torch.Generator
 ) -> CausalChecks:
     pairs, model = components.pairs.sample, components.pairs.model
-    donors, names = torch.randperm(len(pairs), generator=generator), pairs.structure.group.representations
-    best, index = neuron_shares.max(0)
-    groups = {f"neurons of {names[k].name}": (index == k - 1) & (best > 0) for k in key}
-    groups["other neurons"] = ~torch.stack(list(groups.values())).any(0)
+    donors = torch.randperm(len(pairs), generator=generator)
     targets, before_mlp, heads = {}, None, None
     if isinstance(model, Transformer):
         outputs, each = f"{model.last}.attn.hook_z", torch.eye(model.shape.heads, dtype=torch.bool)
@@ -38,7 +47,7 @@ def check_causes(
         stream = pairs.read(f"{model.last}.hook_resid_mid", pairs.tokens)
         before_mlp = pairs.score(lambda rows: model.unembed(model.ln_final(stream[rows]))[:, -1])
         heads = head_values(pairs, outputs) if len(each) <= MAX_HEAD_PLAYERS else None
-    targets |= {name: (model.places.neurons, members) for name, members in groups.items() if members.any()}
+    targets |= {name_of_neurons(pairs, k): (model.places.neurons, members) for k, members in neurons.items()}
     values = representation_values(components, key) if len(key) <= MAX_REPRESENTATION_PLAYERS else None
     return CausalChecks(patch(pairs, donors, targets), before_mlp, values, heads)
 
@@ -57,7 +66,7 @@ def patch(
             known = {name: torch.where(mask, donor[name], own[name])}
             if name == pairs.model.places.neurons:  # saves computing these again
                 known |= {x: own[x] for x in own if x.endswith("hook_attn_out")}
-            outputs.append(_logits_given(pairs, rows, known))
+            outputs.append(pairs.logits_given(rows, known))
         both = torch.stack([pairs.labels[donors[rows]], pairs.labels[rows]], dim=1)
         leanings = [logits.gather(1, both).diff()[:, 0] for logits in outputs]
         right = [logits.argmax(1) == pairs.labels[rows] for logits in outputs]
@@ -88,14 +97,9 @@ def head_values(pairs: Pairs, name: str) -> dict[int, float]:
         mask = torch.tensor([[head in present] for head in range(len(mean))])
 
         def is_right(rows: slice) -> Tensor:
-            logits = _logits_given(pairs, rows, {name: outputs[rows].where(mask, mean)})
+            logits = pairs.logits_given(rows, {name: outputs[rows].where(mask, mean)})
             return logits.argmax(1) == pairs.labels[rows]
 
         return pairs.gather(is_right).double().mean().item()
 
     return solve(Game.from_function(range(len(mean)), value))
-
-
-def _logits_given(pairs: Pairs, rows: Rows, activations: dict[str, Tensor]) -> Tensor:
-    replace = {name: lambda _, value=value: value for name, value in activations.items()}
-    return pairs.model.run_with_cache(pairs.tokens[rows], replace=replace)[0]

@@ -14,7 +14,7 @@ from torch import Tensor
 from ..base.errors import GlassnetError
 from ..modular.architectures import build
 from ..modular.checkpoints import Checkpoint, load_checkpoint
-from ..modular.folding import logits_by_batch
+from ..modular.folding import measure_by_batch
 from ..modular.groups import order_of
 from ..modular.history import GROKKED_ACCURACY
 from ..modular.loss import cross_entropy, losses_and_margins
@@ -54,7 +54,8 @@ def open_checkpoint(path: Path, given: Given) -> Checkpoint:
             else replace(checkpoint, operation=wanted, is_training=None)
         )
     readings = [*_readings(checkpoint)]
-    operation = identify_operation(readings, wanted)
+    is_settled = wanted is None and "operation" not in checkpoint.unrecorded
+    operation = checkpoint.operation if is_settled else identify_operation(readings, wanted)
     model, tried = _best_reading(readings, operation, checkpoint.unrecorded)
     unrecorded = [name for name in checkpoint.unrecorded if name != "operation" or not wanted]
     return replace(checkpoint, model=model, operation=operation, unrecorded=unrecorded, tried=tried)
@@ -76,7 +77,7 @@ def _some(count: int, most: int) -> Tensor:
 
 
 def _answers(model: PairModel, tokens: Tensor) -> np.ndarray:
-    return torch.cat([logits.argmax(1) for logits in logits_by_batch(model, tokens)]).numpy()
+    return measure_by_batch(model, lambda logits: logits.argmax(1), tokens).numpy()
 
 
 def _named_operations(p: int) -> list[Operation]:
@@ -134,8 +135,7 @@ def _best_reading(
 
     @cache
     def losses(model: PairModel) -> Tensor:
-        logits = logits_by_batch(model, tokens)
-        return torch.cat([*map(losses_and_margins, logits, labels.split(BATCH), strict=True)])[:, 0]
+        return measure_by_batch(model, losses_and_margins, tokens, labels)[:, 0]
 
     def alignment(model: PairModel) -> float:
         typical = losses(model) <= losses(model).quantile(0.9)  # a few unseen pairs would dominate

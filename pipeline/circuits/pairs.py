@@ -1,6 +1,6 @@
 """A model on every valid pair, and how any set of logits on those pairs is scored."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,6 +9,7 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
+from ..modular.architectures import build
 from ..modular.checkpoints import Checkpoint
 from ..modular.folding import quickest_form
 from ..modular.loss import losses_and_margins
@@ -61,7 +62,7 @@ class Pairs:
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> Self:
         operation = checkpoint.operation
-        tokens, labels = map(torch.from_numpy, (operation.tokens, operation.labels))
+        tokens, labels = checkpoint.tokens, checkpoint.labels
         found = find_structure(operation.answers)
         structure = found or plain_numbers(operation.order)
         return cls(checkpoint.model, tokens, labels, checkpoint.is_training, structure, found is not None)
@@ -75,9 +76,13 @@ class Pairs:
 
     @cached_property
     def sample(self) -> Self:
-        if len(self) <= SAMPLE:
-            return self
-        rows = torch.randperm(len(self), generator=torch.Generator().manual_seed(0))[:SAMPLE]
+        return self if len(self) <= SAMPLE else self.drawn(SAMPLE, seed=0)
+
+    def drawn(self, most: int, seed: int) -> Self:
+        """In a random order."""
+        return self.only(torch.randperm(len(self), generator=torch.Generator().manual_seed(seed))[:most])
+
+    def only(self, rows: Rows) -> Self:
         is_training = None if self.is_training is None else self.is_training[rows]
         return replace(self, tokens=self.tokens[rows], labels=self.labels[rows], is_training=is_training)
 
@@ -89,6 +94,20 @@ class Pairs:
         return gather(
             len(tokens), lambda rows: self.model.run_with_cache(tokens[rows], replace=unneeded)[1][name]
         )
+
+    def logits_given(self, rows: Rows, activations: Mapping[str, Tensor]) -> Float[Tensor, "row p"]:
+        known = {name: lambda _, value=value: value for name, value in activations.items()}
+        return self.model.run_with_cache(self.tokens[rows], replace=known)[0]
+
+    def untrained(self, seed: int) -> Self:
+        """With a new model of the same shape, as a control."""
+        return replace(self, model=build(self.p, self.model.shape).initialize(seed).requires_grad_(False))
+
+    @cached_property
+    def grid(self) -> Int[Tensor, "pair 3"]:
+        """The tokens of every pair of the group's elements, in its order."""
+        a, b, _ = map(torch.from_numpy, self.structure.tokens.values())
+        return torch.cartesian_prod(a, b, torch.tensor([self.p]))
 
     def under(self, function: Callable[[Tensor], Tensor]) -> Logits:
         """The logits that a function of the tokens gives."""

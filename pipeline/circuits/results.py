@@ -19,6 +19,7 @@ Verdict = Literal[
 ]
 # Zhong's boundaries between the clock and the pizza.
 SYMMETRIC, IRRELEVANT = 0.98, 0.6
+WELL_EXPLAINED = 0.8  # of a neuron's variance, by a single representation
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,68 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Probes:
+    """R² on pairs that the probe was not fitted to. The sides are a, b and the answer."""
+
+    hooks: list[str]
+    trained: Float[np.ndarray, "hook side representation"]
+    untrained: Float[np.ndarray, "hook side representation"]
+
+
+@dataclass(frozen=True)
+class Scrub:
+    """The score with some activations taken from other pairs."""
+
+    name: str
+    equivalent: Score  # from pairs that the hypothesis says would do as well
+    different: Score | None  # from the others, if there are any
+
+
+@dataclass(frozen=True)
+class Scrubbing:
+    original: Score  # on the same pairs
+    parts: list[Scrub]
+    whole: Scrub
+
+
+@dataclass(frozen=True)
+class Units:
+    """Neurons, or an autoencoder's features."""
+
+    live: int
+    active: float  # on the mean pair
+    # For each live one that a single representation explains well, that representation:
+    firing: list[int]  # in how its value varies over the pairs
+    writing: list[int]  # in what it adds to the logits
+
+    @property
+    def shares(self) -> tuple[float, float]:
+        return len(self.firing) / max(1, self.live), len(self.writing) / max(1, self.live)
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """A sparse autoencoder beside the neurons that it reads, measured on pairs that it was not fitted to."""
+
+    neurons: Units
+    features: Units
+    variance_explained: float
+    original: Score
+    reconstructed: Score
+    at_mean: Score  # with every neuron held at its mean
+
+    @property
+    def loss_recovered(self) -> float:
+        return (self.at_mean.loss - self.reconstructed.loss) / (self.at_mean.loss - self.original.loss)
+
+
+@dataclass(frozen=True)
+class Dictionaries:
+    trained: Dictionary
+    untrained: Dictionary
+
+
+@dataclass(frozen=True)
 class Circuit:
     key: list[int]
     in_embedding: list[int]  # the key ones, and any others that the embedding holds
@@ -151,6 +214,9 @@ class Circuit:
     ablations: Ablations
     causal: CausalChecks
     route: Route | None  # for cyclic groups
+    probes: Probes | None  # like the next two, if the settings ask for it
+    scrubbing: Scrubbing | None
+    dictionaries: Dictionaries | None
 
     @property
     def key_representations(self) -> list[Similarity]:

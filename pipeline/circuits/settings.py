@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from ..base.settings import Seed, Settings
-from ..modular.settings import Nonlinearity, Rate
+from ..modular.settings import MAX_WIDTH, Nonlinearity, Rate
 
 Part = Literal["embedding", "attention", "mlp", "unembedding"]
 PARTS: tuple[Part, ...] = get_args(Part)
@@ -28,6 +28,12 @@ class Analysis(Settings):
     embedding_share: Share
     random_draws: Annotated[int, Field(ge=1, le=1000)]
     control_seed: Seed
+    probes: bool = True
+    scrubbing: bool = True
+    autoencoder: bool = False
+    autoencoder_features: Annotated[int, Field(ge=1, le=4 * MAX_WIDTH)] = 1024
+    autoencoder_l1: PositiveFloat = 0.1
+    autoencoder_steps: PositiveInt = 1000
 
 
 class Hybrids(Settings):

@@ -110,17 +110,16 @@ def write_settings(studies: dict[str, dict[str, Any]], stages: Path) -> None:
     """With the fingerprints of the code, which the stages track like any other setting."""
     runner, code = syntax_digest(stages / "step.py"), {}
     for name, settings in studies.items():
-        test_file, task = settings.get("splits", {}).get("test_file"), settings.get("task", {})
-        for file in filter(None, [test_file, task.get("checksum") and task["operation"]]):
+        files = KINDS[kind := settings["kind"]].inputs(settings)
+        for file in files:
             if not Path(os.path.relpath(file)).is_relative_to(RAW):
                 raise GlassnetError(f"study {name}: move {file} into {RAW}/, where DVC sees it change")
-        if (kind := settings["kind"]) not in code:
+        if kind not in code:
             code[kind] = {step: digest([x, runner]) for step, x in KINDS[kind].fingerprints().items()}
-        own = dict(code[kind])
-        if (
-            test_file and Path(test_file).is_file()
-        ):  # a stage cannot name a dependency that only some studies have
-            own["prepare"] = digest([own["prepare"], digest_files([Path(test_file)])])
+        own, first = dict(code[kind]), next(iter(code[kind]))
+        # A stage cannot name a dependency that only some studies have.
+        if files := [file for file in files if file.is_file()]:
+            own[first] = digest([own[first], digest_files(files)])
         write_json(SETTINGS / f"{name}.json", settings | {"code": own})
     shared = {stage: fingerprint(stages / f"{stage}.py") for stage in ("flats", "report", "track")}
     write_json(LISTING, {"studies": list(studies), "code": shared})

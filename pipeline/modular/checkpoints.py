@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 import safetensors.torch
 import torch
-from jaxtyping import Bool
+from jaxtyping import Bool, Int
 from pydantic import BaseModel, Field, NonNegativeInt
 from torch import Tensor
 
@@ -40,6 +40,15 @@ class Checkpoint:
     # What neither that file nor the user said: "operation", or any of GUESSED.
     unrecorded: list[str] = field(default_factory=list)
     tried: dict[str, dict[str, float]] = field(default_factory=dict)  # the loss under their other values
+
+    @property
+    def tokens(self) -> Int[Tensor, "pair 3"]:
+        """`a b =` for every pair that has an answer."""
+        return torch.from_numpy(self.operation.tokens)
+
+    @property
+    def labels(self) -> Int[Tensor, " pair"]:
+        return torch.from_numpy(self.operation.labels)
 
     def to_bytes(self) -> bytes:
         """The state dict as it is, with the rest as metadata. It is version 1 if that holds it all."""
@@ -111,8 +120,10 @@ def _own(content: dict[str, Tensor], header: Metadata, given: Mapping[str, Any])
     answers = content.pop(ANSWERS, None)
     model = model_from(state_dict_in(content), {**header.model_dump(include=PARTS), **given})
     operation, p = _operation(header, answers, model.modulus), model.modulus
-    known = header.model_dump(include={"settings", "epoch", "layout", "unrecorded", "tried"})
-    checkpoint = Checkpoint(model, operation, **known)
+    known = header.model_dump(include={"settings", "epoch", "layout"})
+    unrecorded = [name for name in header.unrecorded if name not in given]
+    tried = {name: losses for name, losses in header.tried.items() if name not in given}
+    checkpoint = Checkpoint(model, operation, **known, unrecorded=unrecorded, tried=tried)
     if (
         operation.answers.shape != (p, p)
         or operation.answers.max() >= p

@@ -5,7 +5,7 @@ to the ReLU is then linear in the attention weights: for each pair, a constant p
 The MLP is the case of one head whose attention is constant.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -90,10 +90,10 @@ def quickest_form(model: PairModel) -> Callable[[Tensor], Tensor]:
 
 
 @torch.no_grad()
-def logits_by_batch(model: PairModel, tokens: Int[Tensor, "pair 3"]) -> Iterator[Float[Tensor, "batch p"]]:
-    yield from map(quickest_form(model), tokens.split(batch_size(tokens)))
-
-
-def batch_size(tokens: Tensor) -> int:
-    """On the CPU, as many pairs as have activations that stay in cache."""
-    return 16_384 if tokens.is_cuda else 1024
+def measure_by_batch(
+    model: PairModel, measure: Callable[..., Tensor], tokens: Int[Tensor, "pair 3"], *beside: Tensor
+) -> Tensor:
+    """`measure(logits, *beside)` for every pair, without holding all the logits."""
+    size = 16_384 if tokens.is_cuda else 1024  # on the CPU, as many as have activations that stay in cache
+    logits = map(quickest_form(model), tokens.split(size))
+    return torch.cat([*map(measure, logits, *(x.split(size) for x in beside), strict=True)])

@@ -2,10 +2,17 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 from .settings import Training
 
 GROKKED_ACCURACY = 0.99
+# A run's regime asks less, so that one at 97% does not count as memorizing. The bar is Liu's (2022).
+LEARNED_ACCURACY = 0.9
+DELAY = 3  # a run groks if the test pairs take over this many times as long as the training pairs
+
+Regime = Literal["does not fit", "memorizes", "groks", "generalizes at once"]
+REGIMES: tuple[Regime, ...] = get_args(Regime)
 
 SNAPSHOTS = "snapshots"  # their folder
 MAX_SNAPSHOTS = 96
@@ -36,15 +43,23 @@ class History:
         return self._first_epoch_past(self.test_accuracy)
 
     @property
+    def regime(self) -> Regime:
+        fitted, generalized = (
+            self._first_epoch_past(x, LEARNED_ACCURACY) for x in (self.train_accuracy, self.test_accuracy)
+        )
+        if generalized is None:
+            return "does not fit" if fitted is None else "memorizes"
+        return "groks" if fitted is not None and generalized > DELAY * fitted else "generalizes at once"
+
+    @property
     def outcome(self) -> str:
         end = f"test accuracy {self.test_accuracy[-1]:.2%} at epoch {self.epoch[-1]:,}"
         if self.grokked_at is None:
-            return f"did not grok: {end}"
+            return f"did not grok: {end}, with {self.train_accuracy[-1]:.2%} on the training pairs"
         return f"passed {GROKKED_ACCURACY:.0%} on the test pairs at epoch {self.grokked_at:,}; {end}"
 
-    def _first_epoch_past(self, accuracies: list[float]) -> int | None:
-        passed = (epoch for epoch, x in zip(self.epoch, accuracies, strict=True) if x > GROKKED_ACCURACY)
-        return next(passed, None)
+    def _first_epoch_past(self, accuracies: list[float], bar: float = GROKKED_ACCURACY) -> int | None:
+        return next((epoch for epoch, x in zip(self.epoch, accuracies, strict=True) if x > bar), None)
 
     def has_settled(self, *, epochs: int, tolerance: float) -> bool:
         """Whether, over the last `epochs`, every test pair stayed right and the weight norm stood still."""
@@ -56,9 +71,28 @@ class History:
 
 
 @dataclass(frozen=True)
+class Start:
+    """The checkpoint that a run went on from."""
+
+    name: str
+    seen_test_pairs: int | None  # how many of this run's it had trained on; None if it does not say
+
+    def __str__(self) -> str:
+        if self.seen_test_pairs is None:
+            return f"It went on from {self.name}, which may have trained on any of the test pairs."
+        seen = f"{self.seen_test_pairs:,}" if self.seen_test_pairs else "none"
+        return f"It went on from {self.name}, which had trained on {seen} of the test pairs."
+
+
+@dataclass(frozen=True)
 class TrainingRun:
     history: History
     key: str  # under which MLflow may already have its curves
+    start: Start | None = None
+
+
+def snapshot_file(epoch: int) -> str:
+    return f"{SNAPSHOTS}/epoch-{epoch:07d}.safetensors"
 
 
 def snapshot_epochs(training: Training, *, bytes_each: int) -> set[int]:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import prange
 
-from ..base.compiled import kernel
+from ..base.compiled import ParallelKernel, kernel
 from .tiles import TILE_ROWS, multiply
 
 BLOCK = 12 * TILE_ROWS
@@ -90,6 +90,26 @@ def _loss_gradient(
 
 
 @kernel()
+def _stablemax_gradient(
+    rows: np.ndarray, p: int, weight: float, mixed: np.ndarray, d_mixed: np.ndarray, at: int
+) -> None:
+    """The same for `loss.stablemax_cross_entropy`. The slope of s is 1 above zero, and s² below."""
+    columns = range(np.uintp(at), np.uintp(at + p))
+    for n in range(len(rows)):
+        answer = at + rows[n, 2]
+        for j in columns:
+            d_mixed[n, j] = mixed[n, j] + ONE if mixed[n, j] >= 0 else ONE / (ONE - mixed[n, j])
+        right, d_mixed[n, answer] = d_mixed[n, answer], ZERO
+        wrong = ZERO
+        for j in columns:
+            wrong += d_mixed[n, j]
+        share = np.float32(weight / (right + wrong))
+        for j in columns:
+            d_mixed[n, j] = share * min(d_mixed[n, j], ONE) ** 2
+        d_mixed[n, answer] = -share * wrong / right * min(right, ONE) ** 2
+
+
+@kernel()
 def _backward(
     rows: np.ndarray,
     values: np.ndarray,
@@ -128,10 +148,11 @@ def _backward(
             d_scores[b, head] += to_b * (d_to_b - mean)
 
 
-@kernel(parallel=True)
+@ParallelKernel
 def run_cells(
     rows: np.ndarray,
     cells: np.ndarray,
+    stablemax: bool,
     scores: np.ndarray,
     values: np.ndarray,
     constant: np.ndarray,
@@ -153,7 +174,10 @@ def run_cells(
         for start in range(cells[lane], cells[lane + 1], BLOCK):
             block = rows[start : min(start + BLOCK, cells[lane + 1])]
             _forward(block, scores, values, constant, W_L, pattern[lane], mixed[lane])
-            _loss_gradient(block, len(W_L_T), 1 / len(rows), mixed[lane], d_mixed[lane], len(W_L))
+            if stablemax:
+                _stablemax_gradient(block, len(W_L_T), 1 / len(rows), mixed[lane], d_mixed[lane], len(W_L))
+            else:
+                _loss_gradient(block, len(W_L_T), 1 / len(rows), mixed[lane], d_mixed[lane], len(W_L))
             _backward(
                 block, values, W_L_T, pattern[lane], mixed[lane], d_mixed[lane],
                 d_scores, d_values, d_constant[lane], d_W_L_T[lane],

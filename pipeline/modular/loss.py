@@ -23,6 +23,13 @@ def cross_entropy(logits: Float[Tensor, "pair p"], labels: Int[Tensor, " pair"])
     return softplus(wrong.logsumexp(1) - right)
 
 
+def stablemax_cross_entropy(
+    logits: Float[Tensor, "pair p"], labels: Int[Tensor, " pair"]
+) -> Float[Tensor, " pair"]:
+    """With probabilities s / Σs, where s(x) is x + 1 from zero up, and 1 / (1 − x) below."""
+    return cross_entropy(logits.relu().log1p() - (logits.relu() - logits).log1p(), labels)
+
+
 def losses_and_margins(
     logits: Float[Tensor, "pair p"], labels: Int[Tensor, " pair"]
 ) -> Float[Tensor, "pair 2"]:

@@ -12,7 +12,7 @@ from .settings import Shape
 class Perceptron(PairModel):
     """Like the transformer's, its activations have a `position` axis: two embeddings, and then one."""
 
-    places = Places("hook_post", "hook_post", "hook_post", "hook_logits")
+    places = Places("hook_post", "hook_post", "hook_post", "hook_logits", probed=("hook_pre", "hook_post"))
 
     def __init__(self, modulus: int, shape: Shape) -> None:
         super().__init__(modulus, shape)
@@ -22,7 +22,7 @@ class Perceptron(PairModel):
         self.hook_post, self.hook_logits = HookPoint(), HookPoint()
 
     def forward(self, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:
-        neurons = self.hook_post.of(lambda: self._neurons(tokens))
+        neurons = self.hook_post.of(lambda: self._neurons(self.as_tokens(tokens)))
         return self.hook_logits.of(lambda: neurons @ self.W_U)[:, -1]
 
     def _neurons(self, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair 1 neuron"]:
@@ -38,6 +38,9 @@ class Perceptron(PairModel):
     @property
     def neuron_weights(self) -> list[nn.Parameter]:
         return [self.W, self.W_U]
+
+    def hidden_matrices(self) -> dict[str, int]:
+        return {"W": 0}
 
     def element_weights(self) -> dict[str, tuple[Side, Tensor]]:
         return {"W_x": ("a", self.W_x), "W_y": ("b", self.W_y), "W_U": ("answer", self.W_U.T)}

@@ -59,6 +59,10 @@ OPERATIONS: dict[str, tuple[str, Callable[[np.ndarray, np.ndarray, int], np.ndar
     "subtract": ("a − b", lambda a, b, p: (a - b) % p),
     "multiply": ("a · b", lambda a, b, p: a * b % p),
     "divide": ("a / b", _quotients),
+    "divide_or_subtract": (
+        "a / b if b is odd, else a − b",
+        lambda a, b, p: np.where(b % 2, _quotients(a, b, p), (a - b) % p),
+    ),
 }
 
 

@@ -1,5 +1,7 @@
 """What defines one training run."""
 
+import math
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -7,7 +9,6 @@ from jaxtyping import Bool
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from ..base.errors import GlassnetError
-from ..base.files import digest
 from ..base.settings import Device, Seed, Settings
 from .groups import MAX_ORDER, MIN_ORDER
 from .operations import Operation, is_file_name, operation_named
@@ -26,13 +27,15 @@ WIDTHS = {"transformer": {"d_model": 128, "d_mlp": 512}, "mlp": {"d_model": 256,
 
 # By TransformerLens's names.
 Nonlinearity = Literal["relu", "gelu", "gelu_new", "silu", "solu"]
+Method = Literal["adamw", "grokfast", "perpendicular", "muon"]
+Schedule = Literal["constant", "cosine"]
+Loss = Literal["softmax", "stablemax"]
 
 
 class ModularTask(Settings):
     modulus: Annotated[int, Field(ge=MIN_ORDER, le=MAX_ORDER)]
     train_fraction: Annotated[float, Field(gt=0, lt=1)]
     operation: str = "add"  # a field that has a default is one that version 1 of the checkpoint lacks
-    checksum: str | None = None  # of a file's answers, so that whatever depends on the settings sees an edit
 
     @property
     def table(self) -> Operation:
@@ -48,10 +51,7 @@ class ModularTask(Settings):
         table = self.table
         if self.train_fraction * len(table.labels) < 1:
             raise ValueError(f"train_fraction={self.train_fraction} leaves no pair to train on")
-        checksum = digest([table.answers.tolist(), table.elements]) if is_file_name(self.operation) else None
-        if self.checksum not in (None, checksum):
-            raise GlassnetError(f"{self.operation} changed while glassnet was running; run it again")
-        vars(self).update(modulus=table.order, checksum=checksum)
+        vars(self).update(modulus=table.order)
         return self
 
 
@@ -101,6 +101,18 @@ class Training(Settings):
     stop_when_settled: bool
     settle_epochs: PositiveInt
     settle_tolerance: PositiveFloat
+    stop_when_grokked: bool = False
+    schedule: Schedule = "constant"
+    batch_size: PositiveInt | None = None
+    optimizer: Method = "adamw"
+    loss: Loss = "softmax"
+    init_scale: PositiveFloat = 1
+    start_from: str | None = None
+
+    def rate_at(self, epoch: float) -> float:
+        warmed_up = epoch / max(epoch, self.warmup_epochs)
+        cooled = (1 + math.cos(math.pi * epoch / self.epochs)) / 2 if self.schedule == "cosine" else 1
+        return self.learning_rate * warmed_up * cooled
 
 
 class Recipe(Settings):
@@ -109,6 +121,12 @@ class Recipe(Settings):
     training: Training
     seed: Seed
     device: Device
+
+    @property
+    def files(self) -> list[Path]:
+        """The user's own, which training reads."""
+        names = [self.task.operation] * is_file_name(self.task.operation) + [self.training.start_from]
+        return [Path(name.strip()) for name in names if name]
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:

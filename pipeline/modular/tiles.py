@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ..base.compiled import kernel
+from ..base.compiled import ParallelKernel, kernel
 
 # A tile's sums must fit in the vector registers: 24 of AVX-512's 32, or 12 of AVX2's 16, or 24 of NEON's 32.
 TILE_ROWS = 6
@@ -79,7 +79,7 @@ def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) ->
             _multiply_tile(out, left, right, top, column, add)  # type: ignore[call-arg]
 
 
-@kernel(parallel=True)
+@ParallelKernel
 def _multiply_stacks(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     strips = right.shape[2] // TILE_COLUMNS
     for job in prange(len(out) * strips):
@@ -89,17 +89,17 @@ def _multiply_stacks(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> No
 
 
 @cache
-def _compiled() -> Callable[..., None]:
+def _compiled(variant: str) -> Callable[..., None]:
     """One version for all strides, as each takes a second to compile."""
-    dispatcher: Any = _multiply_stacks
-    return dispatcher.compile("void(f4[:, :, :], f4[:, :, :], f4[:, :, :])")
+    return getattr(_multiply_stacks, variant).compile("void(f4[:, :, :], f4[:, :, :], f4[:, :, :])")
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
     width = right.shape[-1]
     right = pad_columns(right).contiguous()
     out = right.new_empty(*left.shape[:-1], right.shape[-1])
-    _compiled()(*(x.numpy() if x.ndim == 3 else x.numpy()[None] for x in (out, left, right)))
+    stacks = (x.numpy() if x.ndim == 3 else x.numpy()[None] for x in (out, left, right))
+    _compiled(_multiply_stacks.variant)(*stacks)
     return out[..., :width]
 
 

@@ -1,7 +1,7 @@
 """The transformer, written to be read and to have its parts swapped.
 
-Names and shapes are TransformerLens's. Only the output above the last token is ever read, so the last block
-has that as its only query: from there on, an activation's `position` axis has length one.
+Names and shapes are TransformerLens's. Only the output above the last token is ever read, so until
+`show_every_position` the last block has that as its only query, and its `position` axis has length one.
 """
 
 from typing import cast
@@ -45,9 +45,12 @@ class LayerNorm(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.w, self.b = nn.Parameter(torch.ones(shape.d_model)), weight(shape.d_model)
+        self.hook_scale, self.hook_normalized = HookPoint(), HookPoint()
 
     def forward(self, stream: Stream) -> Stream:
-        return nn.functional.layer_norm(stream, self.w.shape, self.w, self.b, EPSILON)
+        centred = stream - stream.mean(-1, keepdim=True)
+        scale = self.hook_scale((centred.square().mean(-1, keepdim=True) + EPSILON).sqrt())
+        return torch.addcmul(self.b, self.hook_normalized(centred / scale), self.w)
 
 
 def _normalization(shape: Shape) -> nn.Module:
@@ -119,8 +122,8 @@ class Block(nn.Module):
 
     def forward(self, stream: Stream) -> Stream:
         before = self.hook_resid_pre(stream)
-        middle = self.hook_resid_mid(
-            before[:, self.attn.queries] + self.hook_attn_out.of(lambda: self.attn(self.ln1(before)))
+        middle = self.hook_resid_mid.of(
+            lambda: before[:, self.attn.queries] + self.hook_attn_out.of(lambda: self.attn(self.ln1(before)))
         )
         return self.hook_resid_post(middle + self.hook_mlp_out.of(lambda: self.mlp(self.ln2(middle))))
 
@@ -145,16 +148,25 @@ class Transformer(PairModel):
         self.blocks = nn.ModuleList(Block(shape, each) for each in queries)
         self.ln_final, self.unembed = _normalization(shape), Unembedding(modulus, shape)
         self.last = last = f"blocks.{shape.layers - 1}"
+        stages = ("attn.hook_z", "hook_resid_mid", "mlp.hook_post", "hook_resid_post")
         self.places = Places(
-            f"{last}.mlp.hook_post", f"{last}.hook_mlp_out", "unembed.hook_in", "unembed.hook_out"
+            f"{last}.mlp.hook_post",
+            f"{last}.hook_mlp_out",
+            "unembed.hook_in",
+            "unembed.hook_out",
+            probed=tuple(f"blocks.{layer}.{name}" for layer in range(shape.layers) for name in stages),
+            around_mlp=f"{last}.hook_resid_mid",
         )
 
     def forward(self, tokens: Int[Tensor, "pair 3"]) -> Float[Tensor, "pair p"]:
-        tokens = tokens[:, : self.shape.positions]
+        tokens = self.as_tokens(tokens)[:, : self.shape.positions]
         stream = self.hook_embed.of(lambda: self.embed(tokens)) + self.hook_pos_embed(self.pos_embed(tokens))
         for block in self.blocks:
             stream = block(stream)
         return self.unembed(self.ln_final(stream))[:, -1]
+
+    def show_every_position(self) -> None:
+        self.attn.queries = slice(None)
 
     @property
     def attn(self) -> Attention:
@@ -176,6 +188,10 @@ class Transformer(PairModel):
     @property
     def neuron_weights(self) -> list[nn.Parameter]:
         return [self.mlp.W_in, self.mlp.W_out]
+
+    def hidden_matrices(self) -> dict[str, int]:
+        names = (name for name in self.weights() if name.startswith("blocks.") and ".W_" in name)
+        return {name: -1 if name.endswith("W_O") else -2 for name in names}
 
     def element_weights(self) -> dict[str, tuple[Side, Tensor]]:
         return {

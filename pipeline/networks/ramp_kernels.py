@@ -7,15 +7,10 @@ value's rise along it, where it starts, and its width. Weights are (input + ramp
 import numpy as np
 from numba import prange
 
-from ..base.compiled import kernel
-
-# The other passes would double the time to compile.
-PRANGE_ONLY = dict.fromkeys(
-    ["comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil", "fusion"], False
-)
+from ..base.compiled import ParallelKernel
 
 
-@kernel(parallel=dict(PRANGE_ONLY))
+@ParallelKernel
 def look_up(
     weights: np.ndarray,
     biases: np.ndarray,  # (1, unit)
@@ -60,7 +55,7 @@ def look_up(
                 output[row, unit] += base[unit]
 
 
-@kernel(parallel=dict(PRANGE_ONLY))
+@ParallelKernel
 def gather_gradient(
     weights: np.ndarray,  # to be filled with their gradient, like `biases`
     biases: np.ndarray,

@@ -1,8 +1,9 @@
 """The kinds of study. The configuration, the stages, the commands and the sweeps know them only from here."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from ..attribution.settings import Shapley
@@ -40,6 +41,8 @@ class Kind:
     experiment: str  # in MLflow
     section: str | None = None  # of params.yaml
     outcome: Outcome | None = None
+    # The user's files that the first step reads, from the settings. Its `file` is a stage's own dependency.
+    inputs: Callable[[Mapping[str, Any]], list[Path]] = lambda settings: []
     choices: dict[str, str] = field(default_factory=dict)  # files in conf/, in place of a group's default
 
     @property
@@ -83,15 +86,23 @@ class ClassifierStudy(Settings):
 
 
 _DISSECT = {"studies.modular.analyze": ANALYSIS, "studies.modular.hybridize": HYBRIDS}
+_TRAINING = Kind(
+    Recipe,
+    {"studies.modular.train": TRAINING},
+    "reporting.modular.training",
+    "Modular addition",
+    outcome=Outcome("grokked_at", "epochs to grok", ",.0f", min),
+    inputs=lambda settings: Recipe.of(settings).files,
+)
 KINDS = {
-    "modular": Kind(
-        ModularStudy,
-        {"studies.modular.train": TRAINING, **_DISSECT},
-        "reporting.modular.report",
-        "Modular addition",
-        "transformers",
-        Outcome("grokked_at", "epochs to grok", ",.0f", min),
+    "modular": replace(
+        _TRAINING,
+        settings=ModularStudy,
+        steps=_TRAINING.steps | _DISSECT,
+        report="reporting.modular.report",
+        section="transformers",
     ),
+    "training": _TRAINING,  # for sweeps that need no analysis
     "checkpoint": Kind(
         CheckpointStudy,
         {"studies.modular.load": TRAINING, **_DISSECT},
@@ -109,6 +120,7 @@ KINDS = {
         "Tables",
         "tables",
         Outcome("mean_score", "mean test score", ".3f", max),
+        inputs=lambda settings: [Path(name) for name in [settings["splits"]["test_file"]] if name],
     ),
     "classifier": Kind(
         ClassifierStudy,
@@ -117,7 +129,7 @@ KINDS = {
         "2-D classifiers",
         "classifiers",
         Outcome("score", "test accuracy", ".3f", max),
-        {"network": "mlp"},  # whose units can be drawn as lines
+        choices={"network": "mlp"},  # whose units can be drawn as lines
     ),
 }
 

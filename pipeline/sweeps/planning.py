@@ -6,15 +6,15 @@ from functools import cache
 from itertools import islice, product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from ..base.errors import GlassnetError, suggestion
 from ..base.files import digest_files
-from ..base.settings import Settings
+from ..base.settings import Seed, Settings
 from ..configuration.compose import compose, conf_folder, hydra_loader
 from ..configuration.keys import parse_value, short_name, split_arguments
 from ..configuration.params import Params, read_params, read_yaml
@@ -34,6 +34,8 @@ class SweepFile(Settings):
     study: str
     common: list[str]
     grids: list[list[str]]
+    training_only: bool = False  # of a model of an operation, with no analysis
+    claims: Literal["power"] | None = None
 
 
 def plan_sweep(name: str, arguments: list[str]) -> tuple[Sweep, list[str]]:
@@ -43,25 +45,48 @@ def plan_sweep(name: str, arguments: list[str]) -> tuple[Sweep, list[str]]:
     params = read_params(conf_folder().parent / "params.yaml")
     shipped = _sweep_file(name, params)
     grids = [_merged(*map(parse_axes, (grid, shipped.common, own))) for grid in shipped.grids]
-    count = sum(prod(map(len, axes.values())) for axes in grids)
+    confirm = _confirming_seeds(grids[0].get("confirm", []))
+    grids = [{key: texts for key, texts in axes.items() if key != "confirm"} for axes in grids]
+    count = sum(prod(map(len, axes.values())) + len(confirm) for axes in grids)
     if count > MAX_TRIALS:
         raise GlassnetError(f"the sweep has more trials than the limit of {MAX_TRIALS:,}; give fewer values")
 
     entry = params.entries[shipped.study]
+    if shipped.training_only and entry.kind != "modular":
+        raise GlassnetError(f"the sweep {name} is training_only, which is for models of an operation")
     first_seed = {"seed": params.seeds[0]} if shipped.study == "modular" and params.seeds else {}
     composed = [_compose_grid(axes, entry.kind, entry.values | first_seed) for axes in grids]
-    located, code = cache(_table_file), KINDS[entry.kind].fingerprints()
+    for seed in {settings["seed"] for grid in composed for _, settings in grid} & {*confirm}:
+        raise GlassnetError(
+            f"seed {seed} would both choose a setting and confirm it; give confirm other seeds"
+        )
+    kind = "training" if shipped.training_only else entry.kind
+    digest_of, code = cache(_digest_of_inputs), KINDS[kind].fingerprints()
 
     def trial(settings: dict[str, Any]) -> Trial:
-        if "file" not in settings:
-            return Trial.create(shipped.study, settings, "", code)
-        file, data = located(settings["file"], settings["splits"]["test_file"])
-        return Trial.create(shipped.study, settings | {"file": file}, data, code)
+        table = [Path(settings["file"])] if "file" in settings else []
+        own = {"kind": kind} | ({"file": table[0].as_posix()} if table else {})
+        return Trial.create(
+            shipped.study, settings | own, digest_of(*table, *KINDS[kind].inputs(settings)), code
+        )
 
-    points = [[Point(values, trial(settings)) for values, settings in grid] for grid in composed]
+    fixed = [{short_name(key): texts[0] for key, texts in axes.items() if len(texts) == 1} for axes in grids]
+    apart = [{key: x for key, x in own.items() if any(y.get(key) != x for y in fixed)} for own in fixed]
+    points = [
+        [Point(values, trial(settings), own) for values, settings in grid]
+        for grid, own in zip(composed, apart, strict=True)
+    ]
     changes = [changes_of(settings) for grid in composed for _, settings in grid]
     shared = [change for change in changes[0] if all(change in others for others in changes)]
-    return Sweep(name, entry.kind, own, points, shared), launcher
+    shared = [change for change in shared if not (confirm and change.startswith("seed="))]
+    return Sweep(name, kind, own, points, shared, confirm, claims=shipped.claims), launcher
+
+
+def _confirming_seeds(texts: list[str]) -> list[int]:
+    try:
+        return TypeAdapter(list[Seed]).validate_python([text for text in texts if text != "null"])
+    except ValidationError:
+        raise GlassnetError("confirm takes seeds, as in confirm=range(100,105)") from None
 
 
 def _sweep_file(name: str, params: Params) -> SweepFile:
@@ -101,15 +126,13 @@ def _compose_grid(axes: Axes, kind: str, base: dict[str, Any]) -> list[tuple[dic
     return grid
 
 
-def _table_file(name: str, test_file: str | None) -> tuple[str, str]:
-    """Where the table is, and the digest of all its rows."""
-    files = [Path(each) for each in (name, test_file) if each]
-    if files[0] == BODY_FAT_FILE:  # the pipeline may not have run yet
+def _digest_of_inputs(*files: Path) -> str:
+    if BODY_FAT_FILE in files:  # the pipeline may not have run yet
         provide_body_fat()
     for file in files:
         if not file.is_file():
             raise GlassnetError(f"no such file: {file.resolve()}")
-    return files[0].as_posix(), digest_files(files)
+    return digest_files(files) if files else ""
 
 
 def parse_axes(arguments: Iterable[str]) -> Axes:

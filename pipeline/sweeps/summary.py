@@ -1,4 +1,4 @@
-"""A sweep's outcome against its settings: a table of trials, a figure and a page."""
+"""A sweep's outcome against its settings: a table of trials, figures and a page."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,88 +7,100 @@ from statistics import median
 import pandas as pd
 
 from ..base.files import write_text
-from ..modular.history import GROKKED_ACCURACY
 from ..reporting.figures.outcomes import Panel, outcomes
 from ..reporting.figures.style import Gallery
-from ..reporting.record import Record
 from ..reporting.report import PAGE, Block, DataTable, Report, Section, write_report_page
-from ..reporting.words import listed
-from ..studies.kinds import KINDS
-from .sweep import TABLE, Point, Sweep
-from .trial import Trial
+from ..reporting.words import listed, share
+from .confirmation import compare_best
+from .power import power_claims
+from .regimes import count_regimes, last_test_accuracy, phase_picture, regime_findings
+from .results import SweepResults
+from .sweep import TABLE, Point, Sweep, by_setting, label
 
-NEVER = float("inf")
+MOST_ROWS_PRINTED = 40
 
 
 def summarize(sweep: Sweep) -> str:
-    """Write the files, and return the table for the terminal."""
-    records = {trial: Record.load(trial.folder) for trial in sweep.points if trial.is_done}
-    write_text(sweep.folder / TABLE, _trial_table(sweep, records).to_csv(index=False, lineterminator="\n"))
+    """Write the files, and return the text for the terminal."""
+    results, gallery = SweepResults(sweep), Gallery(sweep.folder / "figures")
+    records = list(results.records.values())
+    write_text(sweep.folder / TABLE, _trial_table(results).to_csv(index=False, lineterminator="\n"))
     title, findings = f"Sweep of {sweep.title}", [f"{len(records)} of {len(sweep.points)} trials finished."]
     if sweep.shared:
         findings.append(f"Every trial has {listed(sweep.shared)}.")
     if not records:
         write_report_page(sweep.folder / PAGE, Report(title, findings, []), sweep.folder)
         return "No trial finished."
-    compared = KINDS[sweep.kind].outcome
-    assert compared is not None  # every kind that params.yaml can list has one
-    outcome = compared.name.replace("score", next(iter(records.values())).tags.get("score", "score"))
-    values = {
-        trial: NEVER if (x := record.metrics[compared.metric]) is None else x
-        for trial, record in records.items()
-    }
 
-    def text(value: float) -> str:
-        return "never" if value == NEVER else format(value, compared.style)
-
-    panels = [panel for grid in sweep.grids if (panel := _panel(grid, values)).lines]
-    groups = {
-        " ".join(filter(None, [panel.setting and f"{panel.setting}={x}", line])) or sweep.name: seeds
-        for panel in panels
-        for line, by_x in panel.lines.items()
-        for x, seeds in by_x.items()
-    }
-    rows = [[label, str(len(x)), *map(text, (median(x), min(x), max(x)))] for label, x in groups.items()]
-    table = DataTable(
-        f"The {outcome}, over the seeds of each setting.",
-        ["settings", "seeds", "median", "lowest", "highest"],
-        rows,
-    )
-    best = text(compared.best(map(median, groups.values())))
-    if len(groups) > 1 and best != "never":
-        winners = [label for label, seeds in groups.items() if text(median(seeds)) == best]
-        findings.append(f"The best median is {best}, with {listed(winners, most=3)}.")
-    if never := sum(value == NEVER for value in values.values()):
-        findings.append(
-            f"{never} never passed {GROKKED_ACCURACY:.0%} on the test pairs within their epoch limit."
-        )
-
-    gallery, caption = Gallery(sweep.folder / "figures"), "Each mark is one seed, and lines join the medians."
-    blocks: list[Block] = [gallery.add("outcome", outcomes(panels, outcome), caption), table]
-    report = Report(title, findings, [Section("", blocks)])
-    write_report_page(sweep.folder / PAGE, report, gallery.folder)
-    return "\n".join(
-        [table.caption, pd.DataFrame(rows, columns=table.header).to_string(index=False), *findings]
+    outcome = results.outcome.name.replace("score", records[0].tags.get("score", "score"))
+    table, best = _by_setting(results, outcome)
+    blocks: list[Block] = []
+    if sweep.confirm:
+        compared, table_of_best = compare_best(results)
+        findings += compared
+        blocks.append(table_of_best)
+    else:
+        findings += best
+    if "regime" in records[0].tags:
+        findings += regime_findings(records)
+        blocks += phase_picture(results, gallery)
+    if panels := [panel for grid in sweep.grids if (panel := _panel(results, grid)).lines]:
+        caption = "Each mark is one seed, and lines join the medians."
+        blocks += [gallery.add("outcome", outcomes(panels, outcome), caption), table]
+    claims = [*power_claims(records)] if sweep.claims else []
+    write_report_page(
+        sweep.folder / PAGE, Report(title, findings, [Section("", blocks)], claims), gallery.folder
     )
 
+    tables = [x for x in reversed(blocks) if isinstance(x, DataTable) and len(x.rows) <= MOST_ROWS_PRINTED]
+    lines = [f"{x.caption}\n{pd.DataFrame(x.rows, columns=x.header).to_string(index=False)}" for x in tables]
+    verdicts = [f"{'Holds' if x.holds else 'Does not hold'}: {x.claim} ({x.measured})." for x in claims]
+    return "\n".join([*lines, *findings, *verdicts])
 
-def _trial_table(sweep: Sweep, records: dict[Trial, Record]) -> pd.DataFrame:
+
+def _by_setting(results: SweepResults, outcome: str) -> tuple[DataTable, list[str]]:
+    """The table, and a sentence that names its best rows if there are such."""
+    rows, medians, header = [], {}, ["settings", "seeds", "median", "lowest", "highest"]
+    for seeds in (seeds for grid in results.sweep.grids for seeds in by_setting(grid)):
+        if values := results.values_of(seeds):
+            name, records = (
+                label(seeds[0].fixed | seeds[0].setting) or results.sweep.name,
+                results.records_of(seeds),
+            )
+            medians[name] = median(values)
+            rows.append([name, str(len(values)), *(results.text(of(values)) for of in (median, min, max))])
+            if "regime" in records[0].tags:
+                rows[-1] += [count_regimes(records), share(last_test_accuracy(records))]
+                header[5:] = ["outcome", "last test accuracy"]
+    table = DataTable(f"The {outcome}, over the seeds of each setting.", header, rows)
+    if len(medians) < 2 or (best := results.text(results.outcome.best(medians.values()))) == "never":
+        return table, []
+    winners = [name for name, value in medians.items() if results.text(value) == best]
+    return table, [f"The best median is {best}, with {listed(winners, most=3)}."]
+
+
+def _trial_table(results: SweepResults) -> pd.DataFrame:
     """It goes to MLflow, so it leaves out the causes of failures, which may quote a table."""
-    settings = pd.DataFrame([point.values for point in sweep.points.values()])
-    results = [
-        {"status": "finished", **records[x].metrics} if x in records else {"status": "failed"}
-        for x in sweep.points
-    ]
-    folders = pd.Series([f"trials/{trial.key}" for trial in sweep.points], name="folder")
-    return pd.concat([settings, pd.DataFrame(results), folders], axis=1)
+    points, rows = results.sweep.points, []
+    for trial in points:
+        row: dict[str, object] = {"status": "failed"}
+        if record := results.records.get(trial):
+            row = {"status": "finished", **record.metrics}
+            if "regime" in record.tags:
+                row |= {"regime": record.tags["regime"], "seconds_per_epoch": trial.seconds_per_epoch}
+        rows.append(row)
+    settings = pd.DataFrame([point.fixed | point.values for point in points.values()])
+    folders = pd.Series([f"trials/{trial.key}" for trial in points], name="folder")
+    return pd.concat([settings, pd.DataFrame(rows), folders], axis=1)
 
 
-def _panel(grid: Sequence[Point], values: dict[Trial, float]) -> Panel:
+def _panel(results: SweepResults, grid: Sequence[Point]) -> Panel:
     """The first setting that varies runs along the axis, and the others make the lines."""
-    along, *others = [key for key in grid[0].values if key != "seed"] or [""]
-    lines: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for point in grid:
-        if point.trial in values:
-            line = " ".join(f"{key}={point.values[key]}" for key in others)
-            lines[line][point.values.get(along, "")].append(values[point.trial])
-    return Panel(along, list(dict.fromkeys(point.values.get(along, "") for point in grid)), lines)
+    along, *others = grid[0].setting or [""]
+    lines: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    for seeds in by_setting(grid):
+        if values := results.values_of(seeds):
+            own = seeds[0].values
+            lines[label({key: own[key] for key in others})][own.get(along, "")] = values
+    ticks = list(dict.fromkeys(point.values.get(along, "") for point in grid))
+    return Panel(along, ticks, lines, label(grid[0].fixed))

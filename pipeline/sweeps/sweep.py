@@ -1,7 +1,8 @@
 """A planned sweep, as a file, and as a parent run in MLflow with a child for each finished trial."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -27,6 +28,23 @@ PLAN, TABLE = "sweep.json", "trials.csv"
 class Point:
     values: dict[str, str]  # of the settings that vary in its grid, as typed
     trial: Trial
+    fixed: dict[str, str] = field(default_factory=dict)  # those that set its grid apart from the others
+
+    @property
+    def setting(self) -> dict[str, str]:
+        """What it shares with the trials that differ only in their seed."""
+        return {key: text for key, text in self.values.items() if key != "seed"}
+
+
+def label(values: Mapping[str, str]) -> str:
+    return " ".join(f"{key}={text}" for key, text in values.items())
+
+
+def by_setting(grid: Iterable[Point]) -> list[list[Point]]:
+    groups = defaultdict(list)
+    for point in grid:
+        groups[label(point.setting)].append(point)
+    return list(groups.values())
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,9 @@ class Sweep:
     arguments: list[str]
     grids: list[list[Point]]
     shared: list[str] = field(default_factory=list)  # the preset and the changes that all trials have
+    confirm: list[int] = field(default_factory=list)  # seeds on which each grid's best setting runs again
+    confirmations: list[list[Point]] = field(default_factory=list)  # those trials, once the best are known
+    claims: str | None = None
 
     @property
     def title(self) -> str:
@@ -43,14 +64,14 @@ class Sweep:
 
     @cached_property
     def points(self) -> dict[Trial, Point]:
-        return {point.trial: point for grid in self.grids for point in grid}
+        return {point.trial: point for grid in self.grids + self.confirmations for point in grid}
 
     def label_of(self, trial: Trial) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.points[trial].values.items()) or self.name
+        return label(self.points[trial].fixed | self.points[trial].values) or self.name
 
     @cached_property
     def folder(self) -> Path:
-        return sweeps_folder() / f"{self.name}-{digest(self)[:6]}"
+        return sweeps_folder() / f"{self.name}-{digest(replace(self, confirmations=[]))[:6]}"
 
     def save(self) -> None:
         parameters = {
@@ -58,7 +79,7 @@ class Sweep:
             "trials": len(self.points),
             "arguments": " ".join(self.arguments),
         }
-        files = {"": [TABLE], "figures": ["figures/outcome.png"]}
+        files = {"": [TABLE], "figures": ["figures/outcome.png", "figures/phases.png"]}
         Record(EXPERIMENT, f"sweep of {self.title}", parameters, {}, files=files).save(self.folder)
         write_json(self.folder / PLAN, self)
 

@@ -1,9 +1,14 @@
 """One trial's folder, which sweeps that have the trial in common share."""
 
 import shutil
+import time
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any, Self
 
 from filelock import FileLock
@@ -13,9 +18,23 @@ from ..base.files import digest, read_json, write_json, write_text
 from ..base.workspace import home
 from ..modular.history import SNAPSHOTS
 from ..studies.kinds import compute, kind_of, run_step
-from ..studies.study import TRAINING, Study
+from ..studies.study import TRAINING, Curves, Monitor, Study
 
-PLANNED = "settings.json"
+PLANNED, PACE = "settings.json", "seconds-per-epoch.json"
+
+
+@dataclass
+class Stopwatch(Monitor):
+    """A median, which a resumed training and a busy spell leave true. Times are no part of the results."""
+
+    file: Path
+
+    @contextmanager
+    def training(self, *_: Any, **__: Any) -> Iterator[Callable[[Curves], None]]:
+        times: dict[float, float] = {}
+        yield lambda curves: times.update({curves["epoch"][-1]: time.perf_counter()})
+        if paces := [(times[last] - times[first]) / (last - first) for first, last in pairwise(times)]:
+            write_json(self.file, median(paces))
 
 
 def _computing(code: dict[str, str]) -> dict[str, str]:
@@ -37,6 +56,15 @@ class Trial:
         trial = cls(digest([name, values, _computing(code)]))
         write_json(trial.folder / PLANNED, {"name": name, "settings": settings, "data": data, "code": code})
         return trial
+
+    def with_seed(self, seed: int) -> Self:
+        plan = read_json(self.folder / PLANNED)
+        settings = plan["settings"] | {"seed": seed, "changes": plan["settings"]["changes"] | {"seed": seed}}
+        return self.create(**plan | {"settings": settings})
+
+    @property
+    def seconds_per_epoch(self) -> float | None:
+        return read_json(self.folder / PACE) if (self.folder / PACE).exists() else None
 
     @property
     def folder(self) -> Path:
@@ -87,7 +115,8 @@ class Trial:
 
     def _run_steps(self) -> None:
         plan, computed = read_json(self.folder / PLANNED), self.folder / "computed"
-        study = Study.in_folder(plan["name"], plan["settings"], self.folder, input_digest=plan["data"])
+        options = {"input_digest": plan["data"], "monitor": Stopwatch(self.folder / PACE)}
+        study = Study.in_folder(plan["name"], plan["settings"], self.folder, **options)
         if not computed.exists():
             shutil.rmtree(study.results, ignore_errors=True)
             compute(study)

@@ -187,7 +187,9 @@ def test_a_model_that_sums_its_values_is_run_so(train_adder, inspect):
 
 
 def test_several_layers_are_analysed(train_adder, checkpoint_of, adder_settings):
-    trainer = train_adder(modulus=13, train_fraction=0.95, layers=2, layer_norm=True, epochs=500, d_model=32)
+    trainer = train_adder(
+        modulus=13, train_fraction=0.95, layers=2, layer_norm=True, epochs=500, d_model=32, schedule="cosine"
+    )
     checkpoint = replace(checkpoint_of(trainer), is_training=None)
     circuit = dissect(checkpoint, adder_settings().analysis).circuit
     hybrids = compare_hybrids(checkpoint, circuit, Hybrids(combinations=[["attention"]]), control_seed=0)[

@@ -63,6 +63,23 @@ def test_a_table_that_changes_during_a_sweep_is_not_stored_under_the_old_ones_ke
     assert trial.is_done
 
 
+@pytest.mark.parametrize("setting", ["operation", "start_from"])
+def test_an_edited_input_makes_a_new_trial_and_stops_one_planned_before(folder, train_adder, setting):
+    def write(version):
+        if setting == "operation":
+            Path("own.csv").write_text(f"0,1,2\n1,2,0\n2,0,{version}\n")
+        else:
+            train_adder(modulus=5, epochs=1 + version).checkpoint().save(Path("own.csv"))
+
+    arguments = [f"{setting}=own.csv", "epochs=2", "d_mlp=128"]
+    write(0)
+    (before,) = plan_sweep("training", arguments)[0].points
+    write(1)
+    (after,) = plan_sweep("training", arguments)[0].points
+    before.run(), after.run()
+    assert after.is_done and not before.has_results and "own.csv changed" in before.failure
+
+
 def test_the_submitit_launcher_runs_a_table_before_the_pipeline_has(glassnet, folder):
     quick = ["epochs=300", "repeats=2", "compare=false", "max_rows=5"]
     glassnet("sweep", "body_fat", "hidden=[4]", *quick, "hydra/launcher=submitit_local")
@@ -132,6 +149,8 @@ def test_a_trial_is_known_by_its_values_and_its_data(folder):
         (["modular", "seed=interval(0,1)"], "lists no values"),
         (["modular", "seed=("], "cannot read"),
         (["modular", "hydra/launcher=ray"], 'no launcher "ray"'),
+        (["modular", "seed=1,2", "confirm=2,3"], "seed 2 would both choose"),
+        (["modular", "confirm=best"], "confirm takes seeds"),
         (["bodyfat"], 'did you mean "body_fat"'),
     ],
 )

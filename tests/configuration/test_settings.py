@@ -30,7 +30,6 @@ def test_a_users_value_wins_over_the_preset_which_wins_over_the_group():
         "operation": "add",
         "modulus": 113,
         "train_fraction": 0.3,
-        "checksum": None,
     }
     assert compose("modular", {"preset": "thesis"})["task"]["train_fraction"] == 0.7
     assert compose("modular", {"train_fraction": 0.5}, {"preset": "thesis"})["task"]["train_fraction"] == 0.5

@@ -53,3 +53,24 @@ def test_a_mistyped_name_is_refused_and_leaves_no_hook_behind(model):
     with pytest.raises(GlassnetError, match=cure):
         model.run_with_cache(TOKENS)[1][wrong]
     torch.testing.assert_close(model(TOKENS), textbook_logits(model.weights(), TOKENS))
+
+
+def test_a_cache_takes_short_names_and_a_filter(model):
+    _, cache = model.run_with_cache(TOKENS)
+    assert cache["post", 1] is cache["post", -1, "mlp"] is cache["blocks.1.mlp.hook_post"]
+    assert cache["embed"] is cache["hook_embed"] and not cache["embed"].requires_grad
+    with pytest.raises(GlassnetError, match="no activation"):
+        cache["pattern"]  # of which layer?
+    assert [*model.run_with_cache(TOKENS, lambda name: name.endswith("_z"))[1]] == [
+        f"blocks.{layer}.attn.hook_z" for layer in (0, 1)
+    ]
+    with pytest.raises(GlassnetError, match="no activation is chosen"):
+        model.run_with_hooks(TOKENS, [(lambda name: name.endswith("hook_zz"), print)])
+
+
+def test_tokens_may_be_a_list_and_lack_the_equals_sign(model):
+    torch.testing.assert_close(model([[0, 0], [0, 1]]), model(TOKENS[:2]))
+    torch.testing.assert_close(model([0, 1, 7]), model(TOKENS[1:2]))
+    for wrong, message in ([[0, 8]], "from 0 to 6"), ([[0.0, 1.0]], "whole numbers"), ([[1]], r"\(1, 1\)"):
+        with pytest.raises(GlassnetError, match=message):
+            model(wrong)

@@ -4,7 +4,6 @@ import pytest
 from glassnet.base.errors import GlassnetError
 from glassnet.configuration.compose import compose
 from glassnet.modular.operations import operation_named
-from glassnet.modular.settings import Recipe
 
 TABLE = [[0, 2, 1, 3], [1, 1, 0, 3], [3, 0, 2, 2], [2, 3, 0, 1]]
 TRIPLES = [(a, b, TABLE[a][b]) for a in range(4) for b in range(4)]
@@ -131,12 +130,3 @@ def test_elements_may_have_names_and_pairs_may_lack_an_answer(read):
 def test_a_file_that_is_unclear_is_refused_with_the_cause(read, text, cause):
     with pytest.raises(GlassnetError, match=cause):
         read(text)
-
-
-def test_an_edited_file_changes_the_settings_and_stops_a_run_planned_before(tmp_path):
-    (file := tmp_path / "own.csv").write_text(lines(TABLE))
-    before = compose("modular", {"operation": str(file)})
-    file.write_text(lines(TABLE[::-1]))
-    assert compose("modular", {"operation": str(file)})["task"] != before["task"]
-    with pytest.raises(ValueError, match="changed while"):
-        Recipe.of(before)

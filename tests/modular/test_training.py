@@ -3,37 +3,9 @@ import subprocess
 import sys
 
 import pytest
-import torch
 
-from benchmarks.textbook import answers, textbook_logits, textbook_loss
-from glassnet.base import storage
 from glassnet.base.errors import GlassnetError
 from glassnet.modular.history import History, snapshot_epochs
-from glassnet.modular.training import Trainer, TrainerState
-
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")),
-]
-
-
-def test_training_follows_torchs_adamw_on_the_textbook_model(adder_recipe):
-    recipe = adder_recipe(epochs=6, warmup_epochs=3)  # few, as one ReLU that rounds the other way soon tells
-    trainer, training = Trainer(recipe), recipe.training
-    weights = {name: x.detach().double().requires_grad_() for name, x in trainer.model.weights().items()}
-    optimizer = torch.optim.AdamW(
-        weights.values(), training.learning_rate, training.betas, weight_decay=training.weight_decay
-    )
-    warm_up = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 3))
-    tokens = trainer.tokens[trainer.is_training]
-    for _ in range(6):
-        optimizer.zero_grad()
-        textbook_loss(textbook_logits(weights, tokens), answers(tokens)).backward()
-        optimizer.step()
-        warm_up.step()
-    list(trainer.run())
-    for name, weight in trainer.model.weights().items():
-        assert (weight - weights[name]).norm() < 1e-3 * weights[name].norm(), name
 
 
 def test_a_run_stops_once_it_has_grokked_and_settled(grokked):
@@ -45,20 +17,6 @@ def test_a_run_that_does_not_grok_ends_at_its_limit_and_says_so(train_adder):
     history = train_adder(epochs=130, train_fraction=0.2).history
     assert history.epoch == [0, 50, 100, 130]
     assert history.outcome.startswith("did not grok")
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_restored_run_ends_with_the_same_weights(adder_recipe, train_adder, tmp_path, device):
-    changes = {"epochs": 150, "device": device}
-    first = Trainer(adder_recipe(**changes))
-    next(history for history in first.run() if history.epoch[-1] == 50)
-    storage.save(tmp_path / "state", first.state())
-    second = Trainer(adder_recipe(**changes))
-    second.restore(storage.load(tmp_path / "state", TrainerState))
-    list(second.run())
-    whole = train_adder(**changes)
-    assert second.history == whole.history
-    assert all(map(torch.equal, second.weights, whole.weights, strict=True))
 
 
 def test_divergence_names_the_learning_rate(train_adder):

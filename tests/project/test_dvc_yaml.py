@@ -15,6 +15,7 @@ from glassnet.studies.kinds import KINDS
 
 STAGES = YAML(typ="safe").load(SHIPPED / "dvc.yaml")["stages"].values()
 STEPS = [(kind, step) for kind in KINDS.values() if kind.section for step in kind.modules]
+TRAINING = {"modular.train", "training.train"}
 LIST_IMPORTS = """
 import importlib, json, sys
 for name in sys.argv[1:]:
@@ -69,8 +70,8 @@ def steps_rerun_by(tmp_path, monkeypatch):
         ("tracking/monitor.py", "delay=1", "delay=2", set()),
         ("tracking/publish.py", "FINISHED", "DONE", set()),
         ("reporting/table/report.py", "Each dot", "A dot", {"table.present"}),
-        ("modular/kernels.py", "1e-24", "1e-23", {"modular.train"}),
-        ("modular/kernels.py", "right = mixed[n, answer]", "right = mixed[n, 0]", {"modular.train"}),
+        ("modular/kernels.py", "1e-24", "1e-23", TRAINING),
+        ("modular/kernels.py", "right = mixed[n, answer]", "right = mixed[n, 0]", TRAINING),
         (
             "attribution/relu_kernels.py",
             "span > 1",

@@ -7,12 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...circuits.results import Anatomy, Circuit
+from ...circuits.results import WELL_EXPLAINED, Anatomy, Circuit
 from .naming import Naming
 from .style import BLUE, COLOURS, GREY, MARKERS, ORANGE, canvas, signed_image
 
 MOST_HEADS = 16
-WELL_EXPLAINED = 0.8
 
 
 def _over_pairs(title: str, grids: np.ndarray, names: Sequence[str], unit: str, naming: Naming) -> Figure:

@@ -32,7 +32,7 @@ def learning_curves(history: History, phases: Phases | None, modulus: int) -> Fi
     title = "The model never passes 99% on the test pairs"
     if memorized is not None and grokked is not None:
         title = (
-            f"Right on the training pairs by epoch {memorized:,}, and on unseen pairs by epoch {grokked:,}"
+            f"Right on the training pairs by epoch {memorized:,}, and on the test pairs by epoch {grokked:,}"
         )
     figure, (loss, accuracy) = canvas(title, 1, 2, size=(9.6, 3.9))
     for axes, train, test in (

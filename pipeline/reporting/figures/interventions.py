@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...circuits.results import CausalChecks, Circuit, HybridComparison, Score
+from ...circuits.results import CausalChecks, Circuit, HybridComparison, Probes, Score
 from .naming import Naming
 from .style import BLUE, GREY, ORANGE, canvas, logarithmic
 
@@ -81,4 +81,24 @@ def hybrid_losses(comparison: HybridComparison, original: Score, naming: Naming)
     axes.set(xlabel="loss over all pairs (nats)", ylim=(len(hybrids) - 0.5, -0.5))
     axes.grid(axis="y", color="#E4E7EB")
     figure.legend(loc="outside lower center", ncols=4)
+    return figure
+
+
+def probe_scores(probes: Probes, is_key: np.ndarray, naming: Naming) -> Figure:
+    size = (9.6, 1.9 + 0.36 * len(probes.hooks))
+    figure, panels = canvas("What a linear probe can read, and where", 1, 3, size=size, sharey=True)
+    for side, (axes, title) in enumerate(zip(panels, ("a", "b", "the answer"), strict=True)):
+        for shift, scores, name, marker, colour in (
+            (-0.2, probes.trained[..., is_key], f"key {naming.many}", "D", ORANGE),
+            (0, probes.trained[..., ~is_key], f"other {naming.many}", "o", BLUE),
+            (0.2, probes.untrained[..., is_key], "key ones, untrained model", "x", "black"),
+        ):
+            if scores.size:
+                means = scores[:, side].clip(0).mean(1)
+                axes.plot(means, np.arange(len(means)) + shift, marker, color=colour, label=name)
+        axes.set(title=title, xlabel="R² on held-out pairs", xlim=(-0.06, 1.06))
+        axes.grid(axis="y", color="#E4E7EB")
+    panels[0].set_yticks(range(len(probes.hooks)), probes.hooks)
+    panels[0].set_ylim(len(probes.hooks) - 0.5, -0.5)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure

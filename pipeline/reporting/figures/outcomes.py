@@ -19,13 +19,14 @@ class Panel:
     setting: str
     ticks: list[str]
     lines: Mapping[str, Mapping[str, Sequence[float]]]  # by label, then tick: each seed's value, ∞ for never
+    title: str = ""
 
 
 def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
     columns = min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     size = (max(7.6, 3.3 * columns), 1.6 + 2.8 * rows)
-    settings = ", ".join(panel.setting or "seed" for panel in panels)
+    settings = ", ".join(dict.fromkeys(panel.setting or "seed" for panel in panels))
     figure, grid = canvas(
         f"{outcome[0].upper()}{outcome[1:]} against {settings}", rows, columns, size=size, sharey=True
     )
@@ -78,4 +79,5 @@ def _draw(axes: Axes, panel: Panel, never: float) -> None:
     labels = [short(tick, 18) for tick in panel.ticks[::every]]
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}
     axes.set_xticks(range(0, len(panel.ticks), every), labels, **slanted)
+    axes.set_title(short(panel.title, 36))
     axes.set(xlabel=panel.setting or "all seeds", xlim=(-0.5, len(panel.ticks) - 0.5))

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...circuits.results import Anatomy, Circuit, Score
+from ...circuits.results import WELL_EXPLAINED, Anatomy, Circuit, Score
 from ...modular.history import History, TrainingRun
 from ...studies.modular.results import ModularResults
-from ..figures.anatomy import WELL_EXPLAINED
 from ..report import Claim
 from ..words import listed, loss, share
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...circuits.pairs import SAMPLE
 from ...circuits.results import IRRELEVANT, SYMMETRIC, Circuit, Dissection, HybridComparison, Route, Score
-from ...modular.history import GROKKED_ACCURACY, History
+from ...modular.history import GROKKED_ACCURACY, TrainingRun
 from ...studies.modular.results import ModularResults
 from ..figures.naming import Naming
 from ..record import Record
@@ -64,7 +64,7 @@ def has_operation(dissection: Dissection) -> bool:
 
 def model_findings(results: ModularResults) -> Iterator[str]:
     dissection, circuit = results.dissection, results.dissection.circuit
-    yield _on_answers(dissection) + _on_training(results.run.history if results.run else None, dissection)
+    yield _on_answers(dissection) + _on_training(results.run, dissection)
     if text := _on_unrecorded(dissection):
         yield text
     if circuit is None:
@@ -97,29 +97,31 @@ def _on_answers(dissection: Dissection) -> str:
     )
 
 
-def _on_training(history: History | None, dissection: Dissection) -> str:
+def _on_training(run: TrainingRun | None, dissection: Dissection) -> str:
     original = dissection.original
-    if history is None and original.test_accuracy is None:
+    if run is None and original.test_accuracy is None:
         is_sampled = len(dissection.subject.operation.labels) > SAMPLE
         use = "its fits draw on" if is_sampled else "every figure and fit uses"
         text = f" The file does not say which pairs it trained on, so {use} all pairs."
         return text * has_operation(dissection)
-    if history is None:
+    if run is None:
         return (
             f" It is right on {share(original.train_accuracy)} of its training pairs and "
             f"{share(original.test_accuracy)} of the others."
         )
+    history, held_out = run.history, "test" if run.start else "unseen"
     learned = (
         "never learned its training pairs"
         if history.memorized_at is None
         else f"learned its training pairs by epoch {history.memorized_at:,}"
     )
     then = (
-        f"did not grok, with {share(original.test_accuracy)} of the unseen pairs right"
+        f"did not grok, with {share(original.test_accuracy)} of the {held_out} pairs right"
         if history.grokked_at is None
-        else f"passed {GROKKED_ACCURACY:.0%} on unseen pairs at epoch {history.grokked_at:,}"
+        else f"passed {GROKKED_ACCURACY:.0%} on {held_out} pairs at epoch {history.grokked_at:,}"
     )
-    return f" It {learned}, and {then}; training stopped at epoch {history.epoch[-1]:,}."
+    start = f" {run.start}" if run.start else ""
+    return f"{start} It {learned}, and {then}; training stopped at epoch {history.epoch[-1]:,}."
 
 
 def _on_unrecorded(dissection: Dissection) -> str:
@@ -228,7 +230,7 @@ def _on_grokking(records: Sequence[Record], formula: str, architecture: str) -> 
         else f"One {noun} {'learned' if grokked else 'did not learn'}"
     )
     when = (
-        f", passing {GROKKED_ACCURACY:.0%} on unseen pairs at epoch{'s' * (len(grokked) > 1)} "
+        f", passing {GROKKED_ACCURACY:.0%} on the test pairs at epoch{'s' * (len(grokked) > 1)} "
         f"{listed(grokked)}"
     )
     return f"{who} {formula}{when if grokked else ''}."

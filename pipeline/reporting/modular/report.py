@@ -14,8 +14,10 @@ from ..report import DataTable, Listing, Report
 from ..words import loss
 from .claims import published_claims
 from .findings import has_operation, model_findings, overall_findings
+from .methods import method_metrics
 from .script import script_of
 from .sections import sections_of
+from .training import run_metrics
 
 LOSS_COLUMNS = {
     "Original": "original",
@@ -70,15 +72,10 @@ def _record(study: Study, results: ModularResults) -> None:
         "key_frequency_count": len(dissection.key) * dissection.has_waves,
         "key_representation_count": len(dissection.key),
     }
-    if dissection.circuit and dissection.circuit.route:
-        metrics |= asdict(dissection.circuit.route)
-    if run:
-        history = run.history
-        metrics |= {
-            "memorized_at": history.memorized_at,
-            "grokked_at": history.grokked_at,
-            "epochs": history.epoch[-1],
-        }
+    if circuit := dissection.circuit:
+        metrics |= (asdict(circuit.route) if circuit.route else {}) | method_metrics(circuit)
+    regime = {"regime": run.history.regime} if run else {}
+    metrics |= run_metrics(run) if run else {}
     for name, score in scores.items():
         if score.test_loss is None:
             metrics[f"{name}_loss"] = score.loss
@@ -88,6 +85,7 @@ def _record(study: Study, results: ModularResults) -> None:
         "loss": dict.fromkeys(["original", "restricted", "excluded", "random_frequencies", "hybrid"])
         | {name: score.loss for name, score in scores.items()},
         **metrics,
+        **regime,
     }
     save_record(
         study,
@@ -101,6 +99,7 @@ def _record(study: Study, results: ModularResults) -> None:
             "architecture": dissection.subject.shape.architecture,
             "verdict": dissection.verdict,
             "key_frequencies": str(summary["key_frequencies"]),
+            **regime,
         },
     )
 

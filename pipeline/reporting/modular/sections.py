@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...circuits.pairs import SAMPLE
-from ...circuits.results import Anatomy, Circuit, Dissection, Score
+from ...circuits.results import WELL_EXPLAINED, Anatomy, Circuit, Dissection
 from ...circuits.settings import PARTS
 from ...studies.modular.results import ModularResults
 from ..figures import anatomy, grokking, interventions
@@ -13,6 +13,8 @@ from ..figures.naming import Naming
 from ..figures.style import Gallery
 from ..report import Block, DataTable, Listing, Section
 from ..words import duration, listed, loss, share
+from .methods import method_sections
+from .tables import loss_columns, table_of
 
 
 def sections_of(results: ModularResults, gallery: Gallery, listing: Listing | None) -> Iterator[Section]:
@@ -24,6 +26,8 @@ def sections_of(results: ModularResults, gallery: Gallery, listing: Listing | No
         yield Section(f"Are the {things} the cause?", [*_interventions(dissection, circuit, gallery)])
     if listing:
         yield Section("Replacing parts with formulas", [*_hybrids(results, gallery), listing])
+    if circuit:
+        yield from method_sections(dissection, circuit, gallery)
     if tried := dissection.subject.tried:
         rows = [[f"{name}={value}", loss(x)] for name, losses in tried.items() for value, x in losses.items()]
         caption = "The loss with one of them changed. A lower one may only mean larger logits."
@@ -95,8 +99,8 @@ def _anatomy(dissection: Dissection, gallery: Gallery) -> Iterator[Block]:
     yield gallery.add(
         "neuron-frequencies",
         anatomy.neuron_frequencies(parts, key, naming),
-        f"One {naming.one} explains over {anatomy.WELL_EXPLAINED:.0%} of the variance in "
-        f"{(best > anatomy.WELL_EXPLAINED).sum()} of {len(best)} neurons; {(best == 0).sum()} never vary.",
+        f"One {naming.one} explains over {WELL_EXPLAINED:.0%} of the variance in "
+        f"{(best > WELL_EXPLAINED).sum()} of {len(best)} neurons; {(best == 0).sum()} never vary.",
     )
 
 
@@ -196,24 +200,6 @@ def _waves(parts: Anatomy, naming: Naming, gallery: Gallery) -> Iterator[Block]:
     )
 
 
-def _loss_columns(score: Score) -> dict[str, str]:
-    sides = (
-        {"Loss": score.loss}
-        if score.test_loss is None
-        else {"Train loss": score.train_loss, "Test loss": score.test_loss}
-    )
-    return {name: loss(value) for name, value in sides.items()} | {"Right": share(score.accuracy)}
-
-
-def _table(caption: str, corner: str, rows: dict[str, dict[str, str]]) -> DataTable:
-    header = list(list(rows.values())[-1])
-    return DataTable(
-        caption,
-        [corner, *header],
-        [[name, *(cells.get(x, "–") for x in header)] for name, cells in rows.items()],
-    )
-
-
 def _on_sample(dissection: Dissection, what: str) -> str:
     return f" {what} use a random {SAMPLE:,} of the pairs." * (
         len(dissection.subject.operation.labels) > SAMPLE
@@ -240,10 +226,10 @@ def _interventions(dissection: Dissection, circuit: Circuit, gallery: Gallery) -
         " The last two rows are a logit lens: the output is read from the residual stream before the MLP "
         "adds to it, and after."
     )
-    yield _table(
+    yield table_of(
         f"The logits, with {naming.many} kept or removed.{lens if causal.before_mlp else ''}",
         "Logits",
-        {name: _loss_columns(score) for name, score in scores.items() if score},
+        {name: loss_columns(score) for name, score in scores.items() if score},
     )
     yield gallery.add(
         "without-each-frequency",
@@ -284,7 +270,7 @@ def _hybrids(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
         "Points left of the line beat the original. With everything hand-coded, no learned part is left "
         f"for wrong {naming.many} to break.",
     )
-    quality = {"nothing": _loss_columns(original) | {"Smallest margin": f"{original.smallest_margin:.1f}"}}
+    quality = {"nothing": loss_columns(original) | {"Smallest margin": f"{original.smallest_margin:.1f}"}}
     cost = {
         "nothing": {
             "Learned numbers": f"{comparison.original_numbers:,}",
@@ -292,7 +278,7 @@ def _hybrids(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
         }
     }
     for hybrid in comparison.hybrids:
-        quality[hybrid.name] = _loss_columns(hybrid.score) | {
+        quality[hybrid.name] = loss_columns(hybrid.score) | {
             "Smallest margin": f"{hybrid.score.smallest_margin:.1f}",
             "Loss at original norm": loss(hybrid.loss_at_original_norm),
             "Logit variance explained": f"{hybrid.variance_explained:.1%}",
@@ -304,7 +290,7 @@ def _hybrids(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
             f"Right at wrong {naming.many}": share(hybrid.wrong.accuracy),
             f"Variance explained at wrong {naming.many}": f"{hybrid.wrong_variance_explained:.1%}",
         }
-    yield _table(
+    yield table_of(
         "How good each hybrid is. The margin is the right answer's lead in logits.", "Hand-coded", quality
     )
-    yield _table(f"What each hybrid costs, and the wrong-{naming.one} control.", "Hand-coded", cost)
+    yield table_of(f"What each hybrid costs, and the wrong-{naming.one} control.", "Hand-coded", cost)

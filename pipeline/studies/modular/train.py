@@ -2,15 +2,15 @@
 
 import shutil
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
 from ...base import storage
 from ...base.devices import training_key
+from ...base.files import unchanged
 from ...base.workspace import state_folder
-from ...modular.history import SNAPSHOTS, TrainingRun, snapshot_epochs
+from ...modular.history import SNAPSHOTS, TrainingRun, snapshot_file
 from ...modular.settings import Recipe as Needs
 from ...modular.training import Trainer, TrainerState
 from ..study import TRAINING, Study
@@ -20,7 +20,7 @@ SECONDS_BETWEEN_SAVES = 2
 
 def train(study: Study) -> None:
     recipe = Needs.of(study.settings)
-    key, snapshots = training_key(recipe, __file__), study.results / TRAINING / SNAPSHOTS
+    key, snapshots = training_key(recipe, __file__, recipe.files), study.results / TRAINING / SNAPSHOTS
     # Outside the outputs, which DVC deletes before a stage runs.
     unfinished = state_folder("unfinished") / key
     with FileLock(state_folder("locks") / f"{key}.lock"):
@@ -28,26 +28,24 @@ def train(study: Study) -> None:
         shutil.rmtree(snapshots, ignore_errors=True)
         shutil.copytree(unfinished / SNAPSHOTS, snapshots, ignore=shutil.ignore_patterns(".*"))
         trainer.checkpoint().save(study.model_file)
-        study.save(TRAINING, TrainingRun(trainer.history, key))
+        study.save(TRAINING, TrainingRun(trainer.history, key, trainer.start))
         shutil.rmtree(unfinished)
-    print(f"{study.name}: {trainer.history.outcome}")
+    print(f"{study.name}: {trainer.history.outcome}" + f". {trainer.start}" * bool(trainer.start))
 
 
 def _train_in(folder: Path, study: Study, recipe: Needs, key: str) -> Trainer:
-    trainer, state = Trainer(recipe), folder / "state.safetensors"
+    with unchanged(*recipe.files, expected=study.input_digest):
+        trainer, state = Trainer(recipe), folder / "state.safetensors"
     if state.exists():
         trainer.restore(storage.load(state, TrainerState))
         print(f"{study.name}: resuming at epoch {trainer.epoch:,}", flush=True)
-    wanted = snapshot_epochs(
-        recipe.training, bytes_each=len(replace(trainer.checkpoint(), epoch=0).to_bytes())
-    )
     saved = time.monotonic()
     with study.monitor.training(
         study, recipe, key, epochs=recipe.training.epochs, start=trainer.epoch
     ) as show:
         for history in trainer.run():
-            if trainer.epoch in wanted or trainer.finished:
-                trainer.checkpoint().save(folder / SNAPSHOTS / f"epoch-{trainer.epoch:07d}.safetensors")
+            if trainer.is_at_snapshot:
+                trainer.checkpoint().save(folder / snapshot_file(trainer.epoch))
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES or trainer.finished:
                 storage.save(state, trainer.state())
                 saved = time.monotonic()
