@@ -1,6 +1,7 @@
 """Training, loading and inspecting models from Python."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ import torch
 import glassnet
 from glassnet.base.errors import GlassnetError
 from glassnet.base.files import read_json
+from glassnet.base.workspace import SHIPPED
 
 TINY = {"preset": "small", "modulus": 7, "epochs": 10, "evaluate_every": 5, "device": "cpu"}
 pytestmark = pytest.mark.xdist_group("laboratory")
@@ -165,3 +167,14 @@ assert abs(runs[0].history - first.history).max().max() < 0.01 and len(runs[1].p
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_pool_trains_after_its_parent_has_on_several_threads():
     subprocess.run([sys.executable, "-c", FORKING], env=os.environ | {"OMP_NUM_THREADS": "2"}, check=True)
+
+
+def test_the_notebook_goes_from_training_to_a_formula_that_beats_the_network(capsys, monkeypatch):
+    monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
+    names = {}
+    for cell in read_json(SHIPPED / "docs/grokking.ipynb")["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]).replace('preset="fast"', 'preset="small"'), names)
+    network, formula = re.findall(r"100.00% right, loss (.+)", capsys.readouterr().out)
+    assert float(formula) < float(network)
+    assert names["accuracy"](names["without"](slice(None))) < 0.1

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from .settings import Training
 
 GROKKED_ACCURACY = 0.99
-# A run's regime asks less, so that one at 97% does not count as memorizing. The bar is Liu's (2022).
+# A run's regime asks less, so that one at 97% does not count as memorizing.
 LEARNED_ACCURACY = 0.9
 DELAY = 3  # a run groks if the test pairs take over this many times as long as the training pairs
 

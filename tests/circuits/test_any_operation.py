@@ -1,6 +1,7 @@
 """From bare weights to the operation, its representations and its program."""
 
 import copy
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -17,6 +18,7 @@ from glassnet.circuits.identification import open_checkpoint
 from glassnet.circuits.settings import Given, Hybrids
 from glassnet.circuits.structure import find_structure
 from glassnet.modular.operations import operation_named
+from glassnet.modular.training import Trainer
 from glassnet.reporting.modular.findings import model_findings
 from glassnet.reporting.modular.script import script_of
 from glassnet.studies.modular.results import ModularResults
@@ -186,10 +188,15 @@ def test_a_model_that_sums_its_values_is_run_so(train_adder, inspect):
     assert inspect(state, attention_rate=0.5)[0].model.shape.attention_rate == 0.5
 
 
-def test_several_layers_are_analysed(train_adder, checkpoint_of, adder_settings):
-    trainer = train_adder(
-        modulus=13, train_fraction=0.95, layers=2, layer_norm=True, epochs=500, d_model=32, schedule="cosine"
-    )
+def test_several_layers_are_analysed(grokked, adder_recipe, checkpoint_of, adder_settings):
+    # From scratch it takes long to leave its lookup table, so its last layer starts as a finished adder.
+    trainer = Trainer(adder_recipe(layers=2, layer_norm=True, epochs=80, schedule="cosine", weight_decay=0.5))
+    weights = {name.replace("blocks.0", "blocks.1"): x for name, x in grokked.model.state_dict().items()}
+    weights |= {
+        name: 0 * x for name, x in trainer.model.weights().items() if re.search(r"0.*W_(O|out)", name)
+    }
+    trainer.model.load_state_dict(weights, strict=False)
+    list(trainer.run())
     checkpoint = replace(checkpoint_of(trainer), is_training=None)
     circuit = dissect(checkpoint, adder_settings().analysis).circuit
     hybrids = compare_hybrids(checkpoint, circuit, Hybrids(combinations=[["attention"]]), control_seed=0)[
