@@ -13,6 +13,7 @@ DELAY = 3  # a run groks if the test pairs take over this many times as long as 
 
 Regime = Literal["does not fit", "memorizes", "groks", "generalizes at once"]
 REGIMES: tuple[Regime, ...] = get_args(Regime)
+GENERALIZING = REGIMES[2:]
 
 SNAPSHOTS = "snapshots"  # their folder
 MAX_SNAPSHOTS = 96

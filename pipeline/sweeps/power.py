@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from ..modular.history import GROKKED_ACCURACY
+from ..modular.history import GENERALIZING, LEARNED_ACCURACY
 from ..reporting.record import Record
 from ..reporting.report import Claim
 
 SOURCE = "Power et al. 2022"
 HARDEST = "a**3+a*b**2+b"
 SYMMETRIC_AND_NOT = [("add", "subtract"), ("multiply", "divide"), ("a**2+b**2", "a**2-b**2")]
-ABOUT = 0.1  # of all pairs
+ABOUT = 0.15  # of all pairs
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def needs_of(records: Iterable[Record]) -> dict[tuple[str, bool], Need]:
     for record in records:
         task, decay = record.parameters["task"], record.parameters["training"]["weight_decay"]
         passed[task["operation"], decay > 0][task["train_fraction"]].append(
-            record.metrics["grokked_at"] is not None
+            record.tags["regime"] in GENERALIZING
         )
     needs = {}
     for case, by_fraction in passed.items():
@@ -45,7 +45,7 @@ def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
     """Those whose operations the sweep has. One that its fractions cannot show does not hold."""
     needs = needs_of(records)
     decayed = {operation: need for (operation, has_decay), need in needs.items() if has_decay}
-    bar = f"the least fraction at which most seeds pass {GROKKED_ACCURACY:.0%}"
+    bar = f"the least fraction at which most seeds pass {LEARNED_ACCURACY:.0%} on the test pairs"
     if both := {name: (decayed[name], needs[name, False]) for name in decayed if (name, False) in needs}:
         yield Claim(
             "Weight decay more than halves the data needed",

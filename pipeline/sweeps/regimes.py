@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from ..modular.history import DELAY, GROKKED_ACCURACY, LEARNED_ACCURACY, REGIMES
+from ..modular.history import DELAY, GENERALIZING, GROKKED_ACCURACY, LEARNED_ACCURACY, REGIMES
 from ..reporting.figures.phases import Cell, Diagram, phase_diagram
 from ..reporting.figures.style import Gallery
 from ..reporting.record import Record
@@ -27,7 +27,7 @@ def last_test_accuracy(records: Sequence[Record]) -> float:
 
 def regime_findings(records: Sequence[Record]) -> Iterator[str]:
     yield f"Trials by outcome: {count_regimes(records).replace(':', '')}."
-    short = [x for x in records if x.tags["regime"] in REGIMES[2:] and x.metrics["grokked_at"] is None]
+    short = [x for x in records if x.tags["regime"] in GENERALIZING and x.metrics["grokked_at"] is None]
     if short:
         ends = sorted({share(of(x.metrics["test_accuracy"] or 0 for x in short)) for of in (min, max)})
         yield (
