@@ -6,7 +6,7 @@ vars:
 stages:
   configure:
     cmd: python -m stages.configure
-    deps: [params.yaml, conf, pipeline, stages, data/raw]  # a test_file or a file of answers lies there
+    deps: [params.yaml, conf, pipeline, stages, data/raw]  # a test_file, a file of answers or start_from lies there
     outs: [data/settings: {cache: false}]  # so that the run cache never skips the removal of leftovers
 
   # The chapter
@@ -59,7 +59,7 @@ stages:
 
   flats:
     cmd: python -m stages.flats
-    params: [data/settings/studies.json: [code.flats]]
+    params: [data/settings/studies.json: [code.flats, figure_format]]
     outs: [data/reports/flats, reports/figures/flats]
 
   # The thesis: one transformer for each of modular.seeds, and then the same steps for the named ones
@@ -97,9 +97,10 @@ stages:
 
   report:
     cmd: python -m stages.report
-    deps: [data/settings, data/reports, reports/figures, pipeline/reporting/page.html]
+    deps: [data/settings, data/reports, reports/figures, reports/downloads]
     outs:
       - reports/index.html
+      - reports/overview
       - reports/claims.json: {cache: false}
       - reports/grokking.csv: {cache: false}
     metrics:

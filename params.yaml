@@ -2,8 +2,9 @@
 # name (epochs) or its full one (training.epochs). null keeps the value from conf/ and the preset.
 # Try a value without editing:  dvc exp run -S modular.weight_decay=2
 
-preset: default  # default, classroom, thesis or small: see conf/preset/
+preset: default  # default, fast, classroom, thesis or small: see conf/preset/
 device: auto  # auto, cpu or cuda
+figure_format: png  # svg or pdf writes each figure in that format too
 
 # Transformers that learn (a + b) mod p, or another operation: one for each seed.
 modular:

@@ -19,4 +19,5 @@ defaults:
 
 seed: 0  # of the data, the split and the first weights
 device: auto  # auto, cpu or cuda
+figure_format: png  # svg or pdf writes each figure in that format too
 log_rows: false  # also send the files that hold a table's rows to MLflow

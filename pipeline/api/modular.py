@@ -25,7 +25,7 @@ from ..modular.pair_model import PairModel
 from ..modular.settings import Architecture, Loss, Method, Nonlinearity, Recipe, Schedule
 from ..modular.training import Trainer
 from ..reporting.words import listed
-from ..tracking.monitor import progress_bar, show_losses
+from ..tracking.monitor import epoch_bar, show_losses
 from .models import handed_out
 from .torch_state import usual_torch
 
@@ -162,7 +162,9 @@ def train_modular(
     given["start_from"] = "an earlier model" if start else str(model) if isinstance(model, Path) else model
     settings = compose("modular", given, by_full_name, conf=SHIPPED / "conf", start=start)
     trainer, checkpoints = Trainer(recipe := Recipe.of(settings), start), {}
-    with progress_bar("training", total=recipe.training.epochs, unit="epoch") as bar:
+    with epoch_bar(
+        "training", recipe.training.epochs, may_stop_sooner=recipe.training.may_stop_sooner
+    ) as bar:
         for history in trainer.run():
             show_losses(bar, vars(history))
             if trainer.is_at_snapshot:

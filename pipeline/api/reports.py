@@ -15,8 +15,7 @@ import matplotlib as mpl
 from ..base.files import files_under, read_json, whole_file
 from ..reporting.output_folder import replacing, run_into_folder
 from ..reporting.record import SUMMARY
-from ..reporting.report import PAGE
-from ..studies.study import Study
+from ..studies.study import PAGE, Study
 
 _DRAWING = threading.RLock()  # matplotlib's settings belong to the whole process
 
@@ -35,8 +34,15 @@ class Reported:
                     file.write_bytes(content)
 
     def _repr_html_(self) -> str:
-        page = html.escape(self.files[Path(PAGE)].decode())
-        return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 40rem; border: 0"></iframe>'
+        # Without a base of its own, a link to a figure would load the notebook into the frame.
+        page = self.files[Path(PAGE)].decode().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        page = page.replace(
+            "</style>",
+            "a:not([href^='#']) { color: inherit; pointer-events: none; text-decoration: none }</style>",
+            1,
+        )
+        frame = 'sandbox="allow-scripts" style="width: 100%; height: 40rem; border: 0"'
+        return f'<iframe {frame} srcdoc="{html.escape(page)}"></iframe>'
 
 
 @contextmanager
@@ -58,7 +64,7 @@ def run_and_collect(study: Study) -> tuple[list[str], dict[str, Any], dict[Path,
         report = run_into_folder(study)
     files = (x for x in files_under(study.report) if study.results not in x.parents)
     contents = {x.relative_to(study.report): x.read_bytes() for x in files}
-    return report.findings, read_json(study.report / SUMMARY), contents
+    return [x.text for x in report.findings], read_json(study.report / SUMMARY), contents
 
 
 def paths_as_text(settings: Mapping[str, Any]) -> dict[str, Any]:

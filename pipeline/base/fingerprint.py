@@ -6,13 +6,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .files import digest
+from .files import digest, digest_files
 from .workspace import LIBRARY
+
+TEMPLATES = (".html", ".css", ".js")
 
 
 def fingerprint(file: Path) -> str:
-    """Of a module and of every module of the project that it imports, at any depth."""
-    return digest(sorted((each.name, syntax_digest(each)) for each in code_behind(file)))
+    """Of a module and of every module of the project that it imports, with their packages' templates."""
+    modules = code_behind(file)
+    beside = (x for each in modules if each.name == "__init__.py" for x in each.parent.iterdir())
+    templates = digest_files(x for x in beside if x.suffix in TEMPLATES)
+    return digest([templates, sorted((each.name, syntax_digest(each)) for each in modules)])
 
 
 def source_of(module: str) -> Path:

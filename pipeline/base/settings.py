@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Task = Literal["regression", "classification"]
 Device = Literal["auto", "cpu", "cuda"]
+FigureFormat = Literal["png", "svg", "pdf"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 

@@ -6,7 +6,7 @@ import torch
 from ..base.errors import GlassnetError
 from ..modular.checkpoints import Checkpoint
 from .ablations import Components, ablate
-from .anatomy import describe, in_group_order
+from .anatomy import circle, describe, in_group_order
 from .autoencoder import compare_dictionaries
 from .causal import check_causes, neuron_groups
 from .fourier import Fourier, above
@@ -75,6 +75,7 @@ def _circuit(
         ablations=ablate(components, key, settings.random_draws, generator),
         causal=check_causes(components, key, neurons, generator),
         route=measure_route(pairs, generator) if group.is_cyclic else None,
+        circles={k: circle(pairs, k) for k in key if group.is_cyclic},
         probes=probe(pairs, seed) if settings.probes else None,
         scrubbing=scrub(pairs, neurons, seed) if settings.scrubbing else None,
         dictionaries=compare_dictionaries(pairs, settings) if settings.autoencoder else None,

@@ -53,6 +53,15 @@ def describe(pairs: Pairs, generator: torch.Generator) -> Anatomy:
     )
 
 
+def circle(pairs: Pairs, k: int) -> Float[np.ndarray, "element 2"]:
+    """The embeddings, projected on the plane that holds their cosine and their sine of frequency k."""
+    W_E, *_ = in_group_order(pairs).values()
+    centred = (W_E - W_E.mean(0)).double().numpy()
+    plane, triangle = np.linalg.qr(centred.T @ pairs.structure.group.representations[k].entries)
+    points = centred @ plane * np.sign(triangle.diagonal())
+    return np.pad(points, ((0, 0), (0, 2 - points.shape[1])))  # half a turn has no sine
+
+
 def spectrum(matrix: Float[Tensor, "p n"]) -> Spectrum:
     components, values, _ = torch.linalg.svd(matrix, full_matrices=False)
     energy = values.square().cumsum(0)

@@ -213,7 +213,8 @@ class Circuit:
     variance_explained: float  # of the logits, by the key ones
     ablations: Ablations
     causal: CausalChecks
-    route: Route | None  # for cyclic groups
+    route: Route | None  # for cyclic groups, like `circles`
+    circles: dict[int, Float[np.ndarray, "element 2"]]  # the embedding, in each key frequency's plane
     probes: Probes | None  # like the next two, if the settings ask for it
     scrubbing: Scrubbing | None
     dictionaries: Dictionaries | None
@@ -283,6 +284,8 @@ class Program:
     matrices: dict[int, Float[np.ndarray, "generator d d"]]
     steps: Int[np.ndarray, "generator element"]  # each element times each generator
     elements: dict[str, Int[np.ndarray, " token"]]  # for "a", "b" and "answer"
+    example: tuple[int, int]  # the tokens of one pair
+    terms: dict[int, Float[np.ndarray, " token"]]  # what each key representation adds to that pair's logits
 
 
 @dataclass(frozen=True)

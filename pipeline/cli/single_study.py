@@ -10,8 +10,7 @@ from ..base.errors import GlassnetError
 from ..configuration.compose import compose
 from ..configuration.keys import parse_overrides, short_name
 from ..reporting.output_folder import replacing, run_into_folder
-from ..reporting.report import PAGE
-from ..studies.study import Study
+from ..studies.study import PAGE, Study
 from ..tracking.monitor import LiveMonitor
 from ..tracking.publish import publish, remember
 from ..tracking.store import open_store
@@ -32,7 +31,7 @@ def run(kind: str, out: Path | None, overrides: list[str], **given: Any) -> None
         report = run_into_folder(study)
         shutil.rmtree(study.results)  # it holds a copy of the user's table
     for finding in report.findings:
-        print(textwrap.fill(finding, 100), end="\n\n")
+        print(textwrap.fill(finding.text, 100), end="\n\n")
     print(f"The report is {out / PAGE}", flush=True)
     remember(out)
     with open_store() as client:

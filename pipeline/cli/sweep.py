@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..base.errors import GlassnetError
 from ..base.workspace import home
-from ..reporting.report import PAGE
+from ..studies.study import PAGE
 from ..sweeps.launching import run_trials
 from ..sweeps.planning import plan_sweep
 from ..sweeps.results import SweepResults
@@ -30,6 +30,7 @@ def run(name: str, overrides: list[str]) -> None:
 
     print(summarize(sweep))
     print(f"The report is {os.path.relpath(sweep.folder / PAGE, started_in)}", flush=True)
+    sweep.save()  # now with its trials' time
     log.update(sweep.points)
     if failed := [sweep.label_of(trial) for trial in sweep.points if not trial.is_done]:
         raise GlassnetError(f"{len(failed)} of {len(sweep.points)} trials failed: {'; '.join(failed)}")

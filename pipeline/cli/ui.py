@@ -16,9 +16,11 @@ from ..tracking.store import artifact_root, local_uri, open_store, store_name, t
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
 HOST = "127.0.0.1"
-RUNS_PAGE = "#/experiments/{}/runs?workflowType=machine_learning"  # MLflow otherwise opens its GenAI pages
+# MLflow otherwise opens its GenAI pages.
+RUNS_PAGE = "#/experiments/{}/runs?workflowType=machine_learning&compareRunsMode=CHART"
 
 
 def run(port: int) -> None:
@@ -26,7 +28,7 @@ def run(port: int) -> None:
         _check_free(port)
     with open_store() as client:
         _publish_everything(client)
-        experiments = [x for x in client.search_experiments() if x.name != "Default"]
+        experiments = _with_runs(client)
     if team_uri():
         print(f"The results are at {store_name()}")
         return
@@ -36,12 +38,10 @@ def run(port: int) -> None:
     # The server calls Docker at start-up if it finds it on the PATH, and has no switch for that.
     os.environ["PATH"] = os.pathsep.join(x for x in os.get_exec_path() if not shutil.which("docker", path=x))
 
-    print(f"The MLflow UI starts at http://{HOST}:{port} in a few seconds. Ctrl-C stops it.", flush=True)
+    print("The MLflow UI starts in a few seconds, and Ctrl-C stops it. The latest runs and their curves:")
     for experiment in experiments:
-        print(
-            f"  {experiment.name}: http://{HOST}:{port}/{RUNS_PAGE.format(experiment.experiment_id)}",
-            flush=True,
-        )
+        print(f"  {experiment.name}: http://{HOST}:{port}/{RUNS_PAGE.format(experiment.experiment_id)}")
+    print("" if experiments else f"  There are none yet: http://{HOST}:{port}", flush=True)
     store = [
         "--backend-store-uri",
         local_uri(),
@@ -52,6 +52,18 @@ def run(port: int) -> None:
     # MLflow passes Ctrl-C on to uvicorn, which has had it already, and logs the second as an error.
     quiet = ["--uvicorn-opts", "--log-level critical"]
     server([*store, *quiet, "--host", HOST, "--port", str(port), "--workers", "1"])
+
+
+def _with_runs(client: MlflowClient) -> list[Experiment]:
+    """Those with curves come first, and among them the one that worked last."""
+    latest = {
+        experiment: run
+        for experiment in client.search_experiments()
+        for run in client.search_runs([experiment.experiment_id], max_results=1, order_by=["end_time DESC"])
+    }
+    return sorted(
+        latest, key=lambda x: ("train_loss" not in latest[x].data.metrics, -(latest[x].info.end_time or 0))
+    )
 
 
 def _check_free(port: int) -> None:

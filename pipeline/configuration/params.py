@@ -23,7 +23,7 @@ from .keys import Keys
 
 LISTING = SETTINGS / "studies.json"
 RAW = "data/raw"
-SHARED = ("preset", "device")
+SHARED = ("preset", "device", "figure_format")
 # A name becomes a folder, a DVC stage and a word of a shell command.
 NAME = re.compile(r"(?!(modular|flats|studies)$|modular-)[a-z][a-z0-9_-]*", re.IGNORECASE)
 
@@ -122,7 +122,8 @@ def write_settings(studies: dict[str, dict[str, Any]], stages: Path) -> None:
             own[first] = digest([own[first], digest_files(files)])
         write_json(SETTINGS / f"{name}.json", settings | {"code": own})
     shared = {stage: fingerprint(stages / f"{stage}.py") for stage in ("flats", "report", "track")}
-    write_json(LISTING, {"studies": list(studies), "code": shared})
+    figure_format = next((settings["figure_format"] for settings in studies.values()), "png")
+    write_json(LISTING, {"studies": list(studies), "code": shared, "figure_format": figure_format})
 
 
 def pipeline_studies(root: Path = Path()) -> list[Study]:

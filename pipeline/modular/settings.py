@@ -109,6 +109,10 @@ class Training(Settings):
     init_scale: PositiveFloat = 1
     start_from: str | None = None
 
+    @property
+    def may_stop_sooner(self) -> bool:
+        return self.stop_when_settled or self.stop_when_grokked
+
     def rate_at(self, epoch: float) -> float:
         warmed_up = epoch / max(epoch, self.warmup_epochs)
         cooled = (1 + math.cos(math.pi * epoch / self.epochs)) / 2 if self.schedule == "cosine" else 1

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from ..base.errors import GlassnetError
+from .models import Layer
 from .settings import Network
 from .stack import MEASURED_ROWS, Batch, Objective, Stack
 
@@ -130,6 +131,7 @@ class LossLog:
 
     def __init__(self, loss_unit: float = 1, on_progress: OnCurves | None = None):
         self.loss_unit, self.on_progress = loss_unit, on_progress
+        self.test_loss: Callable[[list[Layer]], float] | None = None  # only watched; it decides nothing
         self.points: dict[str, list[float]] = {}
 
     def add(self, epoch: int, losses: dict[str, float]) -> None:
@@ -181,7 +183,10 @@ class EarlyStopping:
         # The winner is not known until the end, so a curve follows whichever start leads at the time.
         leaders = self._leaders(np.where(ran, judged, np.inf))
         for model in np.flatnonzero(due & np.isfinite(judged[leaders])).tolist():
-            self.curves[model].add(epoch, {name: loss[leaders[model]] for name, loss in losses.items()})
+            curve, own = self.curves[model], {name: loss[leaders[model]] for name, loss in losses.items()}
+            if curve.test_loss:
+                own["test_loss"] = curve.test_loss(self.objective.stack.weights_of(leaders[model]))
+            curve.add(epoch, own)
 
     def winners(self) -> list[int]:
         """The best start of each model. Under early stopping, the stack goes back to its best weights."""

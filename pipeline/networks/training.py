@@ -18,6 +18,7 @@ from .loop import EarlyStopping, LossLog, OnCurves, TrainingLoop
 from .models import Examples, Layer, TrainedNetwork, Weights, output_count
 from .ramps import MOST_RAMPS, RampBasis
 from .scalar import train_scalar
+from .scores import merits
 from .settings import Network
 from .stack import Objective, Stack, Start
 
@@ -35,10 +36,12 @@ def train_networks(
     device: torch.device,
     on_progress: OnCurves | None = None,
     watch_search: WatchSearch = iter,
+    test: Examples | None = None,
 ) -> list[TrainedNetwork]:
     """One model for each split and its seed. Splits with equally many rows train together.
 
-    `on_progress` gets the first model's curves each time that they grow.
+    `on_progress` gets the first model's curves each time that they grow. If it holds out no rows of its
+    own, they include its loss on `test`.
     """
     outputs, trained = output_count(task, classes), dict[int, TrainedNetwork]()
     for split in examples:
@@ -53,6 +56,7 @@ def train_networks(
             torch.device("cpu") if network.has_ramps else device,
             on_progress if 0 in places else None,
             watch_search,
+            test if 0 in places else None,
         )
         trained |= dict(zip(places, together, strict=True))
     return [trained[place] for place in range(len(examples))]
@@ -67,6 +71,7 @@ def _train_together(
     device: torch.device,
     on_progress: OnCurves | None,
     watch_search: WatchSearch,
+    test: Examples | None,
 ) -> list[TrainedNetwork]:
     standardize = task == "regression" and network.standardize_target
     scales = [Scale.of(split.targets) if standardize else Scale() for split in examples]
@@ -91,6 +96,9 @@ def _train_together(
     objective = Objective(stack, examples, task)
     curves = [LossLog(scale.spread**2) for scale in scales for _ in range(members)]
     curves[0].on_progress = on_progress
+    if test and not network.early_stopping:
+        test = replace(test, targets=scales[0].apply(test.targets)) if standardize else test
+        curves[0].test_loss = partial(_loss_on, test, task, network, bases[0])
     if network.engine == "torch":
         trained = [stack.weights_of(winner) for winner in _train_starts(objective, l2, curves)]
     else:
@@ -106,6 +114,15 @@ def _train_together(
             weights = blended(weights, own, stack.starts[:: network.restarts][place * members :][:members])
         networks.append(TrainedNetwork(weights, scale, curves[place * members].points, floor))
     return networks
+
+
+def _loss_on(
+    rows: Examples, task: Task, network: Network, basis: RampBasis | None, layers: list[Layer]
+) -> float:
+    model = TrainedNetwork(Weights(layers, network.activation, basis.knots if basis else []))
+    if task == "regression":
+        return float(np.mean((model.predict(rows.inputs) - rows.targets) ** 2))
+    return float(-merits(model.predict_proba(rows.inputs), rows.targets, task).mean())
 
 
 def _train_starts(objective: Objective, l2: np.ndarray, curves: Sequence[LossLog]) -> list[int]:

@@ -10,10 +10,11 @@ from ..studies.study import PREPARED, TRAINING, Study
 from .figures import planes
 from .figures.style import Gallery
 from .record import Presented, changes_of, save_record
-from .report import Block, Claim, DataTable, Report, Section
+from .report import Block, Claim, Finding, Report, Section
 from .words import listed
 
 SOLVED, FAILED = 0.97, 0.85
+BOUNDARIES, INSIDE = "decision-boundaries", "inside-the-network"
 
 
 def present(study: Study) -> Report:
@@ -25,25 +26,28 @@ def present(study: Study) -> Report:
     )
     is_plain = not network.has_ramps and network.members == 1
     units += "" if is_plain else f" in each of {network.members} members" + ", on ramps" * network.has_ramps
-    report = Report(
+    answer = Finding(
+        f"On the {shape} set, logistic regression gets {fit.baseline.accuracy:.1%} of the test points right, "
+        f"and a {engine} of {units} gets {fit.network.accuracy:.1%}.",
+        [BOUNDARIES],
+    )
+    sections = [Section("", [*_figures(sample, fit, network.layers * is_plain, Gallery.of(study))])]
+    metrics = {"score": fit.network.accuracy, "baseline_score": fit.baseline.accuracy}
+    content: dict[str, Any] = {"metrics": metrics, "curves": [fit.curves], "training": fit.key}
+    described = {study.model_file.name: "The network's weights."}
+    return Report(
         title=f"The {shape} set, by a {engine} of {units}",
-        findings=[
-            f"On the {shape} set, logistic regression gets {fit.baseline.accuracy:.1%} of the test points "
-            "right, "
-            f"and a {engine} of {units} gets {fit.network.accuracy:.1%}."
-        ],
-        sections=[Section("", [*_figures(sample, fit, network.layers * is_plain, Gallery(study.figures))])],
+        answer=[answer],
+        lead=BOUNDARIES,
+        findings=[],
+        sections=sections,
         claims=[*classifier_claims(shape, network, sample, fit)] if is_plain else [],
         changes=changes_of(study.settings),
+        downloads=save_record(study, metrics, model=study.model_file, descriptions=described, **content),
     )
-    metrics = {"score": fit.network.accuracy, "baseline_score": fit.baseline.accuracy}
-    save_record(
-        study, metrics, model=study.model_file, metrics=metrics, curves=[fit.curves], training=fit.key
-    )
-    return report
 
 
-def overview(studies: Mapping[str, Presented]) -> Iterator[str | DataTable]:
+def overview(studies: Mapping[str, Presented]) -> Iterator[Finding]:
     by_shape = defaultdict(list)
     for record in (study.record for study in studies.values()):
         by_shape[record.parameters["points"]["shape"]].append(record.metrics)
@@ -55,9 +59,10 @@ def overview(studies: Mapping[str, Presented]) -> Iterator[str | DataTable]:
         f"{accuracies(metrics, 'score')} against {accuracies(metrics, 'baseline_score')} on the {shape} set"
         for shape, metrics in by_shape.items()
     ]
-    yield (
+    yield Finding(
         "On points in the plane, the test accuracy of small networks against logistic regression is "
-        f"{'; '.join(results)}."
+        f"{'; '.join(results)}.",
+        [study.report.lead for study in studies.values()],
     )
 
 
@@ -67,7 +72,7 @@ def _figures(sample: Sample, fit: Fit, layers: list[int], gallery: Gallery) -> I
         f"Network: {fit.network.accuracy:.0%} right": fit.network.surface,
     }
     yield gallery.add(
-        "decision-boundaries",
+        BOUNDARIES,
         planes.boundaries(sample.points, sample.labels, fit.axis, surfaces),
         "Shading is the predicted probability, and the black line is where it is one half. Logistic "
         "regression can only draw a straight line.",
@@ -75,7 +80,7 @@ def _figures(sample: Sample, fit: Fit, layers: list[int], gallery: Gallery) -> I
     if layers:
         first, output = fit.weights.layers[0], fit.weights.layers[-1]
         yield gallery.add(
-            "inside-the-network",
+            INSIDE,
             planes.inside(sample.points, sample.labels, fit.axis, layers, first, fit.last_hidden, output),
             "Each first-layer unit draws one line of its own, and the later units weigh the distances from "
             "those lines."
@@ -92,7 +97,14 @@ SOLVES = f"(test accuracy of {SOLVED:.0%} or more)"
 
 def classifier_claims(shape: str, network: Network, sample: Sample, fit: Fit) -> Iterator[Claim]:
     def on_accuracy(claim: str, figure: int, published: str, accuracy: float, holds: bool) -> Claim:
-        return Claim(claim, f"chapter, figure {figure}", published, f"test accuracy {accuracy:.1%}", holds)
+        return Claim(
+            claim,
+            f"chapter, figure {figure}",
+            published,
+            f"test accuracy {accuracy:.1%}",
+            holds,
+            [BOUNDARIES],
+        )
 
     def solves(claim: str, figure: int, accuracy: float = fit.network.accuracy) -> Claim:
         return on_accuracy(f"{claim} {SOLVES}", figure, "solves it", accuracy, accuracy >= SOLVED)
@@ -120,4 +132,5 @@ def classifier_claims(shape: str, network: Network, sample: Sample, fit: Fit) ->
             "separable",
             f"one line separates {share:.1%} of all points; on the inputs, {linear:.1%} of test points",
             share >= SOLVED and linear < FAILED,
+            [INSIDE],
         )

@@ -11,13 +11,14 @@ from filelock import FileLock, Timeout
 from ..base.errors import GlassnetError
 from ..base.files import digest_files, files_under, read_json, write_json
 from ..studies.kinds import compute, run_step
-from ..studies.study import Study
-from .record import RECORD, SUMMARY
-from .report import PAGE, Report, write_report_page
+from ..studies.study import PAGE, Study
+from .pages.layout import write_page
+from .record import RECORD, ROWS_PAGE, SUMMARY
+from .report import Report
 
 MANIFEST, LOCK = ".glassnet-files.json", "glassnet.lock"
 # Where glassnet writes, or release 0.1.0 did. Folders below these are the user's.
-WRITTEN = [PAGE, SUMMARY, RECORD, "story.json", "figures/[!.]*", "downloads/[!.]*"]
+WRITTEN = [PAGE, ROWS_PAGE, SUMMARY, RECORD, "story.json", "figures/[!.]*", "downloads/[!.]*"]
 
 Manifest = list[tuple[str, str]]  # each file's path inside the folder, and its digest
 
@@ -26,7 +27,7 @@ def run_into_folder(study: Study) -> Report:
     """Every step of a study that stands alone, and its page."""
     compute(study)
     report = run_step(study, "present")
-    write_report_page(study.report / PAGE, report, study.figures)
+    write_page(study.page, report)
     return report
 
 

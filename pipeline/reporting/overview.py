@@ -4,13 +4,18 @@ import csv
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..base.files import whole_file, write_json
 from ..studies.kinds import KINDS, function_in, kind_of
-from ..studies.study import Study
+from ..studies.study import INDEX, Study
+from .figures.style import Gallery
+from .modular import algorithm
+from .modular.seeds import LEAD, SEEDS, opening
+from .pages.layout import write_page
 from .record import Presented, Record
-from .report import FLATS_FIGURES, FLATS_REPORT, Chapter, Claim, DataTable, Report, write_page
+from .report import FLATS_REPORT, Block, Claim, Download, Report, Section
 from .words import listed
 
 INTRODUCTION = (
@@ -27,44 +32,68 @@ OWN_SETTINGS = {
 }
 
 
-def write_overview(studies: Sequence[Study], reports: Path) -> None:
+DOWNLOADS = [
+    Download("claims.json", "Every claim, with what was published and what was measured."),
+    Download("metrics.json", "Every study's metrics."),
+    Download("grokking.csv", "The first transformer's curves."),
+]
+
+
+def write_overview(studies: Sequence[Study]) -> None:
     presented = {
-        study.name: Presented(Report.load(study.report), Record.load(study.report)) for study in studies
+        x.name: Presented(Report.load(x.report).within_page(x.name), Record.load(x.report)) for x in studies
     }
-    repeats = [name for name in presented if name.startswith("modular-")][1:]  # the later seeds
-    chapters = {x.name: Chapter(presented[x.name].report, x.figures, x.name in repeats) for x in studies}
-    chapters["flats"] = Chapter(Report.load(FLATS_REPORT), FLATS_FIGURES)
-    claims = merge_claims({name: chapter.report.claims for name, chapter in chapters.items()})
-    blocks = []
-    for kind in KINDS.values():
-        if own := {study.name: presented[study.name] for study in studies if kind_of(study) is kind}:
-            blocks += function_in(kind.report, "overview")(own)
-    findings = [block for block in blocks if isinstance(block, str)]
-    held = sum(claim.holds for claim in claims)
-    findings.append(
-        f"{held} of the {len(claims)} published claims hold{_under_which_settings(chapters)}. "
-        "The table at the end lists them all."
-    )
+    chapters = {name: x.report for name, x in presented.items()}
+    chapters["flats"] = Report.load(FLATS_REPORT).within_page("flats")
+    claims = merge_claims({name: chapter.claims for name, chapter in chapters.items()})
+    held, reports = sum(claim.holds for claim in claims), INDEX.parent
+    others: list[Block] = [
+        finding
+        for kind in KINDS.values()
+        if (own := {study.name: presented[study.name] for study in studies if kind_of(study) is kind})
+        for finding in function_in(kind.report, "overview")(own)
+    ]
+    verdict = f"{held} of the {len(claims)} published claims hold{_under_which_settings(chapters)}."
+    sections = [
+        Section("The other studies", others),
+        Section("What was tested", [f"{INTRODUCTION} {verdict}"]),
+    ]
+
+    (reports / "overview").mkdir(exist_ok=True)
+    if seeds := {name: x for name, x in presented.items() if name.startswith(SEEDS)}:
+        gallery = Gallery(reports / "overview", INDEX, studies[0].settings["figure_format"])
+        answer, compared = opening(seeds, gallery)
+        first, *later = seeds
+        shown = [section for section in chapters[first].sections if section.title == algorithm.TITLE]
+        sections, lead = (
+            [*shown, Section("The seeds, side by side" if later else "Its numbers", compared), *sections],
+            LEAD,
+        )
+        chapters = {name: chapters[name] for name in sorted(chapters, key=later.__contains__)}
+    else:
+        chapter = next(iter(chapters.values()))
+        answer, lead = chapter.answer, chapter.lead
+        sections.insert(0, Section("", [x for x in chapter.blocks if getattr(x, "name", None) == lead]))
     preset = studies[0].settings["changes"].get("preset", "default") if studies else "default"
-    write_page(
-        reports / "index.html",
-        "Small neural networks, and how they work" + ("" if preset == "default" else f" (preset {preset})"),
-        list(chapters.values()),
-        findings=findings,
-        claims=claims,
-        introduction=INTRODUCTION,
-        tables=[block for block in blocks if isinstance(block, DataTable)],
+    title = "Small neural networks, and how they work" + (
+        "" if preset == "default" else f" (preset {preset})"
     )
-    write_json(reports / "claims.json", claims)
+    front = Report(title, answer, lead, [], sections, claims, downloads=DOWNLOADS)
+    write_page(INDEX, front, *(replace(chapter, claims=[]) for chapter in chapters.values()))
+
+    write_json(
+        reports / "claims.json",
+        [{x: y for x, y in vars(claim).items() if x != "evidence"} for claim in claims],
+    )
     metrics = {name: study.record.metrics for name, study in presented.items()}
     write_json(reports / "metrics.json", metrics | {"claims": {"held": held, "tested": len(claims)}})
     curves = (x for study in presented.values() for x in study.record.curves if "test_accuracy" in x)
     _write_curve(reports / "grokking.csv", next(curves, defaultdict(list)))
 
 
-def _under_which_settings(chapters: Mapping[str, Chapter]) -> str:
+def _under_which_settings(chapters: Mapping[str, Report]) -> str:
     """Under other settings than the project's own, the count says nothing about the texts."""
-    tested = {name: chapter.report for name, chapter in chapters.items() if chapter.report.claims}
+    tested = {name: chapter for name, chapter in chapters.items() if chapter.claims}
     changes = dict.fromkeys(
         x
         for name, report in tested.items()
@@ -85,8 +114,9 @@ def merge_claims(by_study: Mapping[str, Sequence[Claim]]) -> list[Claim]:
         first, *others = results.values()
         each = "\n".join(f"{name}: {x.measured}{'' if x.holds else ' (no)'}" for name, x in results.items())
         holds = all(result.holds for result in results.values())
+        evidence = [name for result in results.values() for name in result.evidence]
         merged.append(
-            Claim(first.claim, first.source, first.published, each if others else first.measured, holds)
+            replace(first, measured=each if others else first.measured, holds=holds, evidence=evidence)
         )
     return merged
 

@@ -1,6 +1,5 @@
 """What MLflow is to show of one finished study, as a file beside its results."""
 
-import os
 import shutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -12,12 +11,13 @@ from pydantic import TypeAdapter
 from ..base.files import digest, files_under, read_json, whole_file, write_json
 from ..studies.kinds import kind_of
 from ..studies.study import Study
-from .report import Report
+from .report import Download, Report, link_to
 
-RECORD, SUMMARY = "record.json", "summary.json"
+RECORD, SUMMARY, ROWS_PAGE = "record.json", "summary.json", "rows.html"
 # Values that say which study this is, or that are the usual ones, rather than how this run differs.
 UNREMARKABLE = {("preset", "default"), ("device", "auto")}
 IDENTIFYING = {"file", "target", "shape"}
+LOOKS = {"figure_format"}  # which changes no result
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Record:
     # Paths are relative to the record's own folder, so the project can move.
     files: dict[str, list[str]] = field(default_factory=dict)
     model: str | None = None  # a saved table model, to log as a model that MLflow can load
+    seconds: float | None = None  # that its results took to compute
 
     def save(self, folder: Path) -> None:
         write_json(folder / RECORD, self)
@@ -57,12 +58,12 @@ def changes_of(settings: Mapping[str, Any]) -> list[str]:
     return [
         f"{key}={value}"
         for key, value in settings["changes"].items()
-        if key not in IDENTIFYING and (key, str(value)) not in UNREMARKABLE
+        if key not in IDENTIFYING | LOOKS and (key, str(value)) not in UNREMARKABLE
     ]
 
 
 def parameters_of(study: Study) -> dict[str, Any]:
-    return {name: study.settings[name] for name in kind_of(study).settings.model_fields}
+    return {name: study.settings[name] for name in kind_of(study).settings.model_fields if name not in LOOKS}
 
 
 def run_name(study: Study) -> str:
@@ -77,15 +78,17 @@ def save_record(
     model: Path | None,
     loads_in_mlflow: bool = False,
     private: Collection[str] = (),
+    descriptions: Mapping[str, str],
     **content: Any,
-) -> None:
+) -> list[Download]:
     """`content` holds the record's metrics, curves, training key and tags.
 
     The figures and downloads must be there already. Those named in `private` stay out of MLflow.
+    Returns the links to the downloads, whose `descriptions` are by file name.
     """
 
     def relative(path: Path) -> str:
-        return Path(os.path.relpath(path, study.report)).as_posix()
+        return link_to(path, study.report / RECORD)
 
     write_json(study.report / SUMMARY, summary)
     study.downloads.mkdir(parents=True, exist_ok=True)
@@ -98,5 +101,15 @@ def save_record(
         inside: [relative(file) for file in files_under(folder) if file.name not in private]
         for inside, folder in (("figures", study.figures), ("downloads", study.downloads))
     }
-    record = Record(kind_of(study).experiment, run_name(study), parameters_of(study), files=files, **content)
-    record.save(study.report)
+    files[""] += [x.name for x in study.report.glob(ROWS_PAGE) if x.name not in private]
+    times = [study.monitor.time_of(study.results / folder) for folder in kind_of(study).steps.values()]
+    content |= {"files": files, "seconds": None if None in times else sum(filter(None, times))}
+    Record(kind_of(study).experiment, run_name(study), parameters_of(study), **content).save(study.report)
+
+    described = {**descriptions, SUMMARY: "The main results, for programs to read."}
+    places = (
+        (folder / name, text)
+        for name, text in described.items()
+        for folder in (study.downloads, study.page.parent)
+    )
+    return [Download(link_to(file, study.page), text) for file, text in places if file.is_file()]

@@ -31,6 +31,10 @@ def share(value: float | None) -> str:
     return "100%" if value == 1 else or_dash(value and min(value, 0.9999), ".2%")
 
 
+def chance(probability: float) -> str:
+    return "<0.1%" if probability < 0.001 else ">99.9%" if probability > 0.999 else f"{probability:.1%}"
+
+
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"

@@ -1,9 +1,10 @@
 """The chapter's two flats, whose Shapley values can be worked by hand."""
 
 from ..attribution.games import Game, solve
+from ..studies.study import INDEX
 from .figures.lattice import lattice
 from .figures.style import Gallery
-from .report import FLATS_FIGURES, FLATS_REPORT, Block, Claim, Report, Section
+from .report import FLATS_FIGURES, FLATS_REPORT, Block, Claim, Finding, Report, Section
 from .words import listed
 
 COALITIONS = ["", "A", "B", "C", "AB", "AC", "BC", "ABC"]
@@ -14,8 +15,8 @@ FLATS: dict[int, tuple[list[str], list[float], list[float]]] = {
 }
 
 
-def present_flats() -> None:
-    gallery, claims, findings = Gallery(FLATS_FIGURES), [], []
+def present_flats(figure_format: str) -> None:
+    gallery, claims, findings = Gallery(FLATS_FIGURES, INDEX, figure_format), [], []
     blocks: list[Block] = [
         "A model prices a flat, in thousands of euros, from any subset of three facts. A fact's Shapley "
         "value is "
@@ -32,7 +33,7 @@ def present_flats() -> None:
         )
         if not holds:
             caption += f" The chapter prints {listed(printed)}, which sum to {sum(printed):.5g}."
-        blocks.append(gallery.add("-".join(facts), lattice(table, facts, values), caption))
+        blocks.append(gallery.add(name := "-".join(facts), lattice(table, facts, values), caption))
         claims.append(
             Claim(
                 f"Shapley values of the {flat} flat",
@@ -40,12 +41,10 @@ def present_flats() -> None:
                 listed(printed),
                 measured,
                 holds,
+                [name],
             )
         )
-        findings.append(
-            f"The Shapley values of the {flat} flat are {measured}"
-            + (", as printed." if holds else ", not as printed.")
-        )
-    Report("Shapley values by hand: two flats", [" ".join(findings)], [Section("", blocks)], claims).save(
-        FLATS_REPORT
-    )
+        verdict = "as the chapter prints them" if holds else "which is not what the chapter prints"
+        findings.append(Finding(f"The Shapley values of the {flat} flat are {measured}, {verdict}.", [name]))
+    title = "Shapley values by hand: two flats"
+    Report(title, findings, "", [], [Section("", blocks)], claims).save(FLATS_REPORT)

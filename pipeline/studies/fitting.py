@@ -19,12 +19,13 @@ class Needs(Settings):
 
 
 def fit_networks(
-    study: Study, splits: Sequence[Examples], *, task: Task, classes: int
+    study: Study, splits: Sequence[Examples], *, task: Task, classes: int, test: Examples | None = None
 ) -> tuple[list[TrainedNetwork], str]:
     """One network per split, and the key of this training."""
     needs = Needs.of(study.settings)
     key = training_key(needs, __file__, files_under(study.results / PREPARED))
-    with study.monitor.training(study, needs, key, epochs=needs.network.epochs) as show:
+    epochs, may_stop_sooner = needs.network.epochs, needs.network.early_stopping
+    with study.monitor.training(study, needs, key, epochs=epochs, may_stop_sooner=may_stop_sooner) as show:
         trained = train_networks(
             splits,
             needs.network,
@@ -33,6 +34,7 @@ def fit_networks(
             seeds=split_seeds(needs.seed, len(splits)),
             device=pick_device(needs.device),
             on_progress=show,
+            test=test,
             watch_search=partial(study.monitor.each, "l2_search"),
         )
     return trained, key

@@ -1,5 +1,6 @@
 """The kinds of study. The configuration, the stages, the commands and the sweeps know them only from here."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -9,7 +10,7 @@ from typing import Any
 from ..attribution.settings import Shapley
 from ..base.fingerprint import fingerprint, source_of
 from ..base.process import release_memory
-from ..base.settings import Device, Seed, Settings
+from ..base.settings import Device, FigureFormat, Seed, Settings
 from ..circuits.settings import Analysis, Given, Hybrids
 from ..modular.settings import Recipe
 from ..networks.settings import Network
@@ -54,19 +55,23 @@ class Kind:
         return {step: fingerprint(source_of(module)) for step, module in self.modules.items()}
 
 
-class ModularStudy(Recipe):
+class Drawn(Settings):
+    figure_format: FigureFormat = "png"
+
+
+class ModularStudy(Drawn, Recipe):
     analysis: Analysis
     hybrids: Hybrids
 
 
-class CheckpointStudy(Settings):
+class CheckpointStudy(Drawn):
     file: str
     given: Given
     analysis: Analysis
     hybrids: Hybrids
 
 
-class TableStudy(Settings):
+class TableStudy(Drawn):
     file: str
     target: str
     reading: Reading
@@ -78,7 +83,7 @@ class TableStudy(Settings):
     device: Device
 
 
-class ClassifierStudy(Settings):
+class ClassifierStudy(Drawn):
     points: Points
     network: Network
     seed: Seed
@@ -143,7 +148,11 @@ def function_in(module: str, name: str) -> Callable[..., Any]:
 
 
 def run_step(study: Study, step: str) -> Any:
-    result = function_in(kind_of(study).modules[step], step)(study)
+    kind = kind_of(study)
+    function, started = function_in(module := kind.modules[step], step), time.perf_counter()
+    result = function(study)
+    if module in kind.steps:
+        study.monitor.note_time(study.results / kind.steps[module], time.perf_counter() - started)
     release_memory()  # what one step held would otherwise add to the next one's peak
     return result
 

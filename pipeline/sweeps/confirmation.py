@@ -32,7 +32,7 @@ def compare_best(results: SweepResults) -> tuple[list[str], DataTable]:
         findings.append(
             f"The best setting lies at the edge of the grid, so a wider one may do better: {listed(edges)}."
         )
-    return findings, DataTable(caption, header, rows)
+    return findings, DataTable("best", caption, header, rows)
 
 
 def _seconds(results: SweepResults, points: Sequence[Point]) -> list[float]:

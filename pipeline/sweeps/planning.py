@@ -79,7 +79,16 @@ def plan_sweep(name: str, arguments: list[str]) -> tuple[Sweep, list[str]]:
     changes = [changes_of(settings) for grid in composed for _, settings in grid]
     shared = [change for change in changes[0] if all(change in others for others in changes)]
     shared = [change for change in shared if not (confirm and change.startswith("seed="))]
-    return Sweep(name, kind, own, points, shared, confirm, claims=shipped.claims), launcher
+    return Sweep(
+        name,
+        kind,
+        own,
+        points,
+        shared,
+        confirm,
+        claims=shipped.claims,
+        figure_format=composed[0][0][1]["figure_format"],
+    ), launcher
 
 
 def _confirming_seeds(texts: list[str]) -> list[int]:

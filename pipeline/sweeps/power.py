@@ -9,7 +9,7 @@ from ..modular.history import GENERALIZING, LEARNED_ACCURACY
 from ..reporting.record import Record
 from ..reporting.report import Claim
 
-SOURCE = "Power et al. 2022"
+SOURCE, EVIDENCE = "Power et al. 2022", ["phases", "settings"]
 HARDEST = "a**3+a*b**2+b"
 SYMMETRIC_AND_NOT = [("add", "subtract"), ("multiply", "divide"), ("a**2+b**2", "a**2-b**2")]
 ABOUT = 0.15  # of all pairs
@@ -53,6 +53,7 @@ def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
             f"in words, on S5 [{bar} is at most half of one that fails without decay]",
             "; ".join(f"{name}: {own} with, {without} without" for name, (own, without) in both.items()),
             all(own.works <= without.fails / 2 for own, without in both.values()),
+            EVIDENCE,
         )
     if pairs := [(x, y) for x, y in SYMMETRIC_AND_NOT if x in decayed and y in decayed]:
         yield Claim(
@@ -61,6 +62,7 @@ def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
             f"in words [{bar} is lower, in every pair]",
             "; ".join(f"{x}: {decayed[x]}, {y}: {decayed[y]}" for x, y in pairs),
             all(decayed[x].works <= decayed[y].fails for x, y in pairs),
+            EVIDENCE,
         )
     if {"subtract", "divide"} <= decayed.keys():
         yield Claim(
@@ -69,10 +71,16 @@ def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
             f"in words [both generalize, within {ABOUT * 100:.0f} points of each other]",
             f"subtract: {decayed['subtract']}, divide: {decayed['divide']}",
             round(abs(decayed["subtract"].works - decayed["divide"].works), 6) <= ABOUT,
+            EVIDENCE,
         )
     if HARDEST in decayed:
         need = decayed[HARDEST]
         measured = f"not at any fraction up to {need.fails:.0%}" if need.works > 1 else f"it does at {need}"
         yield Claim(
-            "a³ + ab² + b never generalizes", SOURCE, "at no fraction up to 95%", measured, need.works > 1
+            "a³ + ab² + b never generalizes",
+            SOURCE,
+            "at no fraction up to 95%",
+            measured,
+            need.works > 1,
+            EVIDENCE,
         )

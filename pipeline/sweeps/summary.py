@@ -9,8 +9,10 @@ import pandas as pd
 from ..base.files import write_text
 from ..reporting.figures.outcomes import Panel, outcomes
 from ..reporting.figures.style import Gallery
-from ..reporting.report import PAGE, Block, DataTable, Report, Section, write_report_page
+from ..reporting.pages.layout import write_page
+from ..reporting.report import Block, DataTable, Download, Finding, Picture, Report, Section
 from ..reporting.words import listed, share
+from ..studies.study import PAGE
 from .confirmation import compare_best
 from .power import power_claims
 from .regimes import count_regimes, last_test_accuracy, phase_picture, regime_findings
@@ -22,40 +24,50 @@ MOST_ROWS_PRINTED = 40
 
 def summarize(sweep: Sweep) -> str:
     """Write the files, and return the text for the terminal."""
-    results, gallery = SweepResults(sweep), Gallery(sweep.folder / "figures")
-    records = list(results.records.values())
+    results, page = SweepResults(sweep), sweep.folder / PAGE
+    records, gallery = (
+        list(results.records.values()),
+        Gallery(sweep.folder / "figures", page, sweep.figure_format),
+    )
     write_text(sweep.folder / TABLE, _trial_table(results).to_csv(index=False, lineterminator="\n"))
-    title, findings = f"Sweep of {sweep.title}", [f"{len(records)} of {len(sweep.points)} trials finished."]
-    if sweep.shared:
-        findings.append(f"Every trial has {listed(sweep.shared)}.")
+    downloads = [Download(TABLE, "Each trial's settings and metrics, and the folder with its own report.")]
+    shared = f" Every trial has {listed(sweep.shared)}." if sweep.shared else ""
+    title, count = (
+        f"Sweep of {sweep.title}",
+        Finding(f"{len(records)} of {len(sweep.points)} trials finished.{shared}", ["settings"]),
+    )
     if not records:
-        write_report_page(sweep.folder / PAGE, Report(title, findings, []), sweep.folder)
+        write_page(page, Report(title, [count], "", [], [], downloads=downloads))
         return "No trial finished."
 
     outcome = results.outcome.name.replace("score", records[0].tags.get("score", "score"))
     table, best = _by_setting(results, outcome)
+    answer, findings = [Finding(text, ["outcome"]) for text in best], [count]
     blocks: list[Block] = []
     if sweep.confirm:
         compared, table_of_best = compare_best(results)
-        findings += compared
+        answer = [Finding(text, [table_of_best.name]) for text in compared]
         blocks.append(table_of_best)
-    else:
-        findings += best
     if "regime" in records[0].tags:
-        findings += regime_findings(records)
+        findings += [Finding(text, ["phases", "settings"]) for text in regime_findings(records)]
         blocks += phase_picture(results, gallery)
     if panels := [panel for grid in sweep.grids if (panel := _panel(results, grid)).lines]:
         caption = "Each mark is one seed, and lines join the medians."
         blocks += [gallery.add("outcome", outcomes(panels, outcome), caption), table]
     claims = [*power_claims(records)] if sweep.claims else []
-    write_report_page(
-        sweep.folder / PAGE, Report(title, findings, [Section("", blocks)], claims), gallery.folder
+    if claims:
+        answer = [
+            Finding(f"{'Holds' if x.holds else 'Does not hold'}: {x.claim} ({x.measured}).") for x in claims
+        ]
+    answer, findings = (answer, findings) if answer else (findings, [])
+    lead = next((x.name for x in blocks if isinstance(x, DataTable | Picture)), "")
+    write_page(
+        page, Report(title, answer, lead, findings, [Section("", blocks)], claims, downloads=downloads)
     )
 
     tables = [x for x in reversed(blocks) if isinstance(x, DataTable) and len(x.rows) <= MOST_ROWS_PRINTED]
     lines = [f"{x.caption}\n{pd.DataFrame(x.rows, columns=x.header).to_string(index=False)}" for x in tables]
-    verdicts = [f"{'Holds' if x.holds else 'Does not hold'}: {x.claim} ({x.measured})." for x in claims]
-    return "\n".join([*lines, *findings, *verdicts])
+    return "\n".join([*lines, *(x.text for x in findings + answer)])
 
 
 def _by_setting(results: SweepResults, outcome: str) -> tuple[DataTable, list[str]]:
@@ -72,11 +84,11 @@ def _by_setting(results: SweepResults, outcome: str) -> tuple[DataTable, list[st
             if "regime" in records[0].tags:
                 rows[-1] += [count_regimes(records), share(last_test_accuracy(records))]
                 header[5:] = ["outcome", "last test accuracy"]
-    table = DataTable(f"The {outcome}, over the seeds of each setting.", header, rows)
+    table = DataTable("settings", f"The {outcome}, over the seeds of each setting.", header, rows)
     if len(medians) < 2 or (best := results.text(results.outcome.best(medians.values()))) == "never":
         return table, []
     winners = [name for name, value in medians.items() if results.text(value) == best]
-    return table, [f"The best median is {best}, with {listed(winners, most=3)}."]
+    return table, [f"The best median of the {outcome} is {best}, with {listed(winners, most=3)}."]
 
 
 def _trial_table(results: SweepResults) -> pd.DataFrame:

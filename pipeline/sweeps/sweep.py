@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from ..base.errors import GlassnetError
-from ..base.files import digest, read_json, write_json
+from ..base.files import digest, files_under, read_json, write_json
 from ..reporting.record import Record
 from ..tracking.publish import publish
 from ..tracking.store import open_store
@@ -57,6 +57,7 @@ class Sweep:
     confirm: list[int] = field(default_factory=list)  # seeds on which each grid's best setting runs again
     confirmations: list[list[Point]] = field(default_factory=list)  # those trials, once the best are known
     claims: str | None = None
+    figure_format: str = "png"
 
     @property
     def title(self) -> str:
@@ -79,8 +80,10 @@ class Sweep:
             "trials": len(self.points),
             "arguments": " ".join(self.arguments),
         }
-        files = {"": [TABLE], "figures": ["figures/outcome.png", "figures/phases.png"]}
-        Record(EXPERIMENT, f"sweep of {self.title}", parameters, {}, files=files).save(self.folder)
+        files = {"": [TABLE], "figures": [f"figures/{x.name}" for x in files_under(self.folder / "figures")]}
+        seconds = sum(Record.load(trial.folder).seconds or 0 for trial in self.points if trial.has_results)
+        name = f"sweep of {self.title}"
+        Record(EXPERIMENT, name, parameters, {}, files=files, seconds=seconds).save(self.folder)
         write_json(self.folder / PLAN, self)
 
     @classmethod

@@ -17,29 +17,31 @@ from ..base.errors import GlassnetError
 from ..base.files import digest, read_json, write_json, write_text
 from ..base.workspace import home
 from ..modular.history import SNAPSHOTS
+from ..reporting.pages.layout import write_page
 from ..studies.kinds import compute, kind_of, run_step
-from ..studies.study import TRAINING, Curves, Monitor, Study
+from ..studies.study import TRAINING, Curves, Study, Timekeeper
 
-PLANNED, PACE = "settings.json", "seconds-per-epoch.json"
+PLANNED, TIMES, PACE = "settings.json", "seconds", "per-epoch.json"
 
 
-@dataclass
-class Stopwatch(Monitor):
-    """A median, which a resumed training and a busy spell leave true. Times are no part of the results."""
-
-    file: Path
+class Stopwatch(Timekeeper):
+    """Also keeps an epoch's seconds: a median, which a resumed run and a busy spell leave true."""
 
     @contextmanager
     def training(self, *_: Any, **__: Any) -> Iterator[Callable[[Curves], None]]:
         times: dict[float, float] = {}
         yield lambda curves: times.update({curves["epoch"][-1]: time.perf_counter()})
         if paces := [(times[last] - times[first]) / (last - first) for first, last in pairwise(times)]:
-            write_json(self.file, median(paces))
+            write_json(self.folder / PACE, median(paces))
 
 
 def _computing(code: dict[str, str]) -> dict[str, str]:
     """An edit to `present` changes no number, so finished trials are drawn again but not trained again."""
     return {step: own for step, own in code.items() if step != "present"}
+
+
+def _drawing(plan: dict[str, Any]) -> str:
+    return digest([plan["code"]["present"], plan["settings"].get("figure_format")])
 
 
 def sweeps_folder() -> Path:
@@ -52,7 +54,8 @@ class Trial:
 
     @classmethod
     def create(cls, name: str, settings: dict[str, Any], data: str, code: dict[str, str]) -> Self:
-        values = settings | {"file": data, "changes": None}  # not where the file is, or how a value was typed
+        # Not by where the file is, how a value was typed, or how it is drawn.
+        values = settings | {"file": data, "changes": None, "figure_format": None}
         trial = cls(digest([name, values, _computing(code)]))
         write_json(trial.folder / PLANNED, {"name": name, "settings": settings, "data": data, "code": code})
         return trial
@@ -64,7 +67,7 @@ class Trial:
 
     @property
     def seconds_per_epoch(self) -> float | None:
-        return read_json(self.folder / PACE) if (self.folder / PACE).exists() else None
+        return read_json(file) if (file := self.folder / TIMES / PACE).exists() else None
 
     @property
     def folder(self) -> Path:
@@ -84,10 +87,7 @@ class Trial:
 
     @property
     def is_done(self) -> bool:
-        return (
-            self.has_results
-            and self._done_mark.read_text() == read_json(self.folder / PLANNED)["code"]["present"]
-        )
+        return self.has_results and self._done_mark.read_text() == _drawing(read_json(self.folder / PLANNED))
 
     @property
     def has_ended(self) -> bool:
@@ -115,7 +115,7 @@ class Trial:
 
     def _run_steps(self) -> None:
         plan, computed = read_json(self.folder / PLANNED), self.folder / "computed"
-        options = {"input_digest": plan["data"], "monitor": Stopwatch(self.folder / PACE)}
+        options = {"input_digest": plan["data"], "monitor": Stopwatch(self.folder / TIMES)}
         study = Study.in_folder(plan["name"], plan["settings"], self.folder, **options)
         if not computed.exists():
             shutil.rmtree(study.results, ignore_errors=True)
@@ -126,5 +126,5 @@ class Trial:
         # The snapshots take up to 100 MB a trial.
         for folder in study.results / TRAINING / SNAPSHOTS, study.figures, study.downloads:
             shutil.rmtree(folder, ignore_errors=True)
-        run_step(study, "present")
-        write_text(self._done_mark, plan["code"]["present"])
+        write_page(study.page, run_step(study, "present"))
+        write_text(self._done_mark, _drawing(plan))

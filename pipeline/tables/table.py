@@ -144,4 +144,13 @@ def output_names(target: str, classes: list[str], *, of_probabilities: bool = Fa
     if not classes:
         return [target]
     unit = "probability" if of_probabilities else "log-odds" if len(classes) == 2 else "logit"
-    return [f"{unit} of {name}" for name in (classes[1:] if len(classes) == 2 else classes)]
+    names = class_names(target, classes)
+    return [f"{unit} of {name}" for name in (names[1:] if len(classes) == 2 else names)]
+
+
+def class_names(target: str, classes: list[str]) -> list[str]:
+    """Labels such as 1 or "yes" mean nothing without the target's name."""
+    if [label.casefold() for label in classes] in (["0", "1"], ["false", "true"], ["no", "yes"], ["n", "y"]):
+        return [f"not {target}", target]
+    are_bare = all(len(label) == 1 or not any(map(str.isalpha, label)) for label in classes)
+    return [f"{target} = {label}" for label in classes] if are_bare else classes

@@ -11,9 +11,10 @@ from tqdm import tqdm
 
 from ..base.errors import GlassnetError
 from ..base.settings import Settings
+from ..base.workspace import home
 from ..reporting.record import run_name
 from ..studies.kinds import kind_of
-from ..studies.study import Curves, Monitor, Study
+from ..studies.study import Curves, Study, Timekeeper
 from . import runs
 from .store import experiment_id, open_store, store_lock
 
@@ -29,19 +30,20 @@ WORK = {
 SECONDS_BETWEEN_UPDATES = 3
 
 
-class LiveMonitor(Monitor):
+class LiveMonitor(Timekeeper):
     def __init__(self) -> None:
+        super().__init__(home() / ".glassnet" / "seconds")
         self.bars: dict[str, tqdm] = {}
 
     @contextmanager
     def training(
-        self, study: Study, needs: Settings, key: str, *, epochs: int, start: int = 0
+        self, study: Study, needs: Settings, key: str, *, epochs: int, may_stop_sooner: bool, start: int = 0
     ) -> Iterator[Callable[[Curves], None]]:
         with (
             LiveCurves(
                 kind_of(study).experiment, run_name(study), key, needs.model_dump(mode="json")
             ) as live,
-            progress_bar(study.name, total=epochs, initial=start, unit="epoch") as bar,
+            epoch_bar(study.name, epochs, may_stop_sooner=may_stop_sooner, start=start) as bar,
         ):
 
             def show(curves: Curves) -> None:
@@ -64,6 +66,14 @@ def progress_bar(description: str, **options: Any) -> tqdm:
     return tqdm(desc=description, delay=1, mininterval=every, **options)
 
 
+def epoch_bar(name: str, epochs: int, *, may_stop_sooner: bool, start: int = 0) -> tqdm:
+    """A limit that training seldom reaches gives no estimate of the time left."""
+    if not may_stop_sooner:
+        return progress_bar(name, total=epochs, initial=start, unit="epoch")
+    layout = f"{{desc}}: epoch {{n:,}} of at most {epochs:,} [{{elapsed}}, {{rate_fmt}}{{postfix}}]"
+    return progress_bar(name, initial=start, unit="epoch", bar_format=layout)
+
+
 def show_losses(bar: tqdm, curves: Curves) -> None:
     """Move the bar to the curves' last epoch."""
     losses = {name: f"{values[-1]:.2e}" for name, values in curves.items() if name.endswith("_loss")}
@@ -76,7 +86,8 @@ class LiveCurves:
 
     def __init__(self, experiment: str, name: str, training: str, parameters: Mapping[str, Any]) -> None:
         self.experiment, self.name, self.training, self.parameters = experiment, name, training, parameters
-        self.due = time.monotonic() + SECONDS_BETWEEN_UPDATES
+        self.started = time.monotonic()
+        self.due = self.started + SECONDS_BETWEEN_UPDATES
         self.run_id: str | None = None
         self.logged: dict[str, set[int]] = {}
         self.curves: Curves = {}
@@ -109,7 +120,11 @@ class LiveCurves:
         runs.close_abandoned_runs(self.client, experiment)
         with store_lock():
             run = runs.unfinished_run(self.client, experiment, self.training) or runs.new_run(
-                self.client, experiment, self.name, {runs.TRAINING_TAG: self.training}
+                self.client,
+                experiment,
+                self.name,
+                {runs.TRAINING_TAG: self.training},
+                time.monotonic() - self.started,
             )
         runs.log_parameters(self.client, run.info.run_id, self.parameters)
         return run.info.run_id

@@ -29,12 +29,14 @@ def publish(client: MlflowClient, folder: Path, *, parent: str | None = None, na
     places = {place: inside for place, inside in listed.items() if place.is_file()}
     predictor = [folder / record.model] if record.model and (folder / record.model).is_file() else []
     files = digest_files([*places, *predictor])
+    # Its duration is its own work, however much later it is logged.
+    end = run.info.end_time if record.seconds is None else run.info.start_time + int(1000 * record.seconds)
     if run.data.tags.get(FILES_TAG) == files and (not places or client.list_artifacts(run_id)):
         if run.info.status != "FINISHED":
-            client.set_terminated(run_id)
+            client.set_terminated(run_id, end_time=end)
         return run_id
 
-    with runs.running(client, run_id):
+    with runs.running(client, run_id, end):
         client.update_run(run_id, name=name or record.name)
         runs.log_parameters(client, run_id, record.parameters)
         for curves in record.curves:
@@ -68,7 +70,7 @@ def _run_for(client: MlflowClient, record: Record, parent: str | None) -> Run:
                 client.delete_run(live.info.run_id)
             return known
         if live is None:
-            return runs.new_run(client, experiment, record.name, tags)
+            return runs.new_run(client, experiment, record.name, tags, record.seconds or 0)
         for tag, value in tags.items():
             client.set_tag(live.info.run_id, tag, value)
         return live

@@ -35,12 +35,14 @@ def unfinished_run(client: MlflowClient, experiment: str, training: str) -> Run 
     return next((run for run in runs if RESULT_TAG not in run.data.tags), None)
 
 
-def new_run(client: MlflowClient, experiment: str, name: str, tags: Mapping[str, str]) -> Run:
-    return client.create_run(experiment, run_name=name, tags={**tags, **_owner(), **_git_commit()})
+def new_run(client: MlflowClient, experiment: str, name: str, tags: Mapping[str, str], age: float) -> Run:
+    """`age` is how many seconds of its work are already done."""
+    start = int((time.time() - age) * 1000)
+    return client.create_run(experiment, start, {**tags, **_owner(), **_git_commit()}, name)
 
 
 @contextmanager
-def running(client: MlflowClient, run_id: str) -> Iterator[None]:
+def running(client: MlflowClient, run_id: str, end_time: int | None = None) -> Iterator[None]:
     for tag, value in _owner().items():
         client.set_tag(run_id, tag, value)
     client.update_run(run_id, "RUNNING")
@@ -52,15 +54,16 @@ def running(client: MlflowClient, run_id: str) -> Iterator[None]:
         status = "KILLED"
         raise
     finally:
-        client.set_terminated(run_id, status)
+        client.set_terminated(run_id, status, end_time)
 
 
 def close_abandoned_runs(client: MlflowClient, experiment: str) -> None:
-    """A process that was killed outright could not close its run."""
+    """A process that was killed outright could not close its run, which ends with its last sign of life."""
     mine = f"attributes.status = 'RUNNING' and tags.`{HOST_TAG}` = '{socket.gethostname()}'"
     for run in client.search_runs([experiment], mine):
         if not _is_alive(int(run.data.tags[PROCESS_TAG])):
-            client.set_terminated(run.info.run_id, "KILLED")
+            times = (point.timestamp for point in client.get_metric_history(run.info.run_id, "train_loss"))
+            client.set_terminated(run.info.run_id, "KILLED", max(times, default=run.info.start_time))
 
 
 def logged_epochs(client: MlflowClient, run_id: str, curve: str) -> set[int]:

@@ -79,6 +79,8 @@ def test_users_text_stays_text_everywhere(glassnet, folder, read_page):
     ]
     text = read_page(folder / "out/report.html")
     assert [name for name in [*NAMES, file, target] if name not in text] == []
+    text = read_page(folder / "out/rows.html")
+    assert [name for name in [*NAMES, target] if name not in text] == []
 
 
 def explained(glassnet, frame, *words):
@@ -109,12 +111,11 @@ def test_rows_and_names_stay_in_the_files_that_are_made_for_them(glassnet, table
     table.loc[7, "size"] = 123456.0
     explained(glassnet, table, *["log_rows=true"] * log_rows)
     sent = [file for file in folder.glob("mlartifacts/**/*") if file.is_file()]
-    assert ({"attributions.xlsx", "waterfall.png"} <= {file.name for file in sent}) == log_rows
+    assert ({"attributions.xlsx", "rows.html"} <= {file.name for file in sent}) == log_rows
     assert ("background.safetensors" in {file.name for file in sent}) == log_rows
-    assert not {*Path("out/figures").glob("waterfall*")}
 
     saved = Path("out/downloads/model.safetensors")
-    for file in saved, Path("mlflow.db"), *(x for x in sent if x.suffix not in (".xlsx", ".whl")):
+    for file in saved, Path("mlflow.db"), *(x for x in sent if x.suffix not in (".xlsx", ".whl", ".html")):
         assert b"Secret" not in file.read_bytes(), file
     assert re.findall(r"\w*Secret\w*", re.sub(r'src="[^"]*"', "", Path("out/report.html").read_text())) == []
     assert "123,000 in row 9" in (page := Path("out/report.html").read_text()) and "123,456" not in page

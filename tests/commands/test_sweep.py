@@ -119,7 +119,10 @@ def test_a_killed_sweep_resumes_and_ends_with_the_same_bytes(folder, train_adder
     assert [run.info.status for run in runs_in(folder)[1]] == ["FINISHED"] * 2
 
 
-@pytest.mark.parametrize(("name", "count"), [("grokking", 36), ("regularizers", 66), ("depth_width", 75)])
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("methods", 336), ("power", 195), ("grokking", 36), ("regularizers", 66), ("depth_width", 75)],
+)
 def test_every_shipped_sweep_is_valid(folder, name, count):
     assert sum(map(len, plan_sweep(name, [])[0].grids)) == count
 

@@ -49,7 +49,7 @@ def test_the_results_are_in_reports_and_in_mlflow(workspace):
             files = {f"{kind}/{x.name}" for x in (workspace.folder / "reports" / kind / name).iterdir()}
             files -= {
                 "downloads/attributions.xlsx",
-                "downloads/waterfall.png",
+                "downloads/rows.html",
                 "downloads/background.safetensors",
             }
             assert {x.path for x in client.list_artifacts(run.info.run_id, kind)} == files
@@ -64,6 +64,13 @@ def test_the_page_shows_every_claim_whether_it_holds_or_not(workspace, read_page
     assert not holds["Shapley values of the rural, old, sunny flat"]  # the chapter's sign error
     assert f"{sum(holds.values())} of the {len(claims)} published claims hold with preset=small" in text
     assert [claim for claim in holds if claim not in text] == []
+    assert (
+        text.index("grokking")
+        < text.index("The algorithm")
+        < text.index("score(c) =")
+        < text.index("body fat")
+    )
+    assert "all 252 rows" in read_page(workspace.folder / "reports/downloads/body_fat/rows.html")
 
 
 def test_comments_bars_and_stray_files_rerun_nothing_and_a_figure_only_draws_again(workspace, tmp_path):

@@ -36,7 +36,7 @@ def test_an_operation_is_trained_saved_analysed_and_reported(folder, monkeypatch
     assert model(torch.tensor([[5, 9, 29]])).argmax().item() == 16
     assert (summary["verdict"], summary["accuracy"]) == ("circuit", 1)
     assert summary["loss"]["restricted"] < 0.01 < 1 < summary["loss"]["random_frequencies"]
-    assert "(1 − a − b) mod 29" in report.title and "all 841 pairs" in report.findings[0]
+    assert "(1 − a − b) mod 29" in report.title and "all 841 pairs" in report.findings[0].text
     assert not report.claims and (study.downloads / "formula.py").exists()
 
 

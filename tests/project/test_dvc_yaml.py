@@ -70,6 +70,7 @@ def steps_rerun_by(tmp_path, monkeypatch):
         ("tracking/monitor.py", "delay=1", "delay=2", set()),
         ("tracking/publish.py", "FINISHED", "DONE", set()),
         ("reporting/table/report.py", "Each dot", "A dot", {"table.present"}),
+        ("reporting/pages/rows.js", "PAGE = 15", "PAGE = 16", {"table.present"}),
         ("modular/kernels.py", "1e-24", "1e-23", TRAINING),
         ("modular/kernels.py", "right = mixed[n, answer]", "right = mixed[n, 0]", TRAINING),
         (

@@ -179,3 +179,23 @@ def test_curves_appear_during_training_and_a_resumed_run_adds_each_point_once(
     assert sorted(x.step for x in client.get_metric_history(run.info.run_id, "test_loss")) == [
         *range(0, 4001, 200)
     ]
+
+
+def test_a_runs_duration_is_its_own_work_whenever_it_is_logged(folder):
+    compute(
+        study := Study.in_folder(
+            "wedge", compose("classifier", {"epochs": 30}), folder / "out", monitor=monitor.LiveMonitor()
+        )
+    )
+    run_step(study, "present")
+    seconds = Record.load(study.report).seconds
+    for _ in range(2):
+        info = runs_in(folder)[0].get_run(log(study.report)).info
+        assert 0 < info.end_time - info.start_time == int(1000 * seconds)
+        write_text(study.figures / "decision-boundaries.png", "redrawn")
+
+
+@pytest.mark.parametrize("may_stop_sooner", [False, True])
+def test_the_bar_estimates_the_time_left_only_if_the_last_epoch_is_known(may_stop_sooner):
+    with monitor.epoch_bar("adder", 40_000, may_stop_sooner=may_stop_sooner, start=1200) as bar:
+        assert ("epoch 1,200 of at most 40,000" in str(bar)) == may_stop_sooner == ("<" not in str(bar))

@@ -3,7 +3,9 @@
 `values` are always shaped (row, feature, output).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,14 @@ import pandas as pd
 from matplotlib import colormaps, dates
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..words import cell
-from .style import BLUE, GREY, ORANGE, canvas, short
+from .style import BLUE, COLOURS, GREY, canvas, short
 
-MOST_FEATURES, MOST_OUTPUTS, MOST_LEVELS = 15, 3, 12
+MOST_FEATURES, MOST_OUTPUTS, MOST_LEVELS, MOST_LANES = 15, 3, 12, 5
 LOW_TO_HIGH = colormaps["viridis"].with_extremes(bad=GREY)
 
 
@@ -29,16 +32,43 @@ def _is_category(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def _colours_and_range(column: pd.Series) -> tuple[np.ndarray, str]:
-    """Each row's place from 0 to 1 in its column, and what the two ends stand for."""
-    ordered = column.dropna().sort_values()
-    if ordered.empty or (_is_category(column) and ordered.nunique() > 2):
-        return np.full(len(column), np.nan), "categories" if len(ordered) else "missing"
-    ranks = (
-        (column.cat.codes.where(column.notna()) if _is_category(column) else column).rank().to_numpy(float)
-    )
-    span = np.nanmax(ranks) - np.nanmin(ranks) or 1
-    return (ranks - np.nanmin(ranks)) / span, f"{_cell(ordered.iloc[0])} to {_cell(ordered.iloc[-1])}"
+@dataclass(frozen=True)
+class Lane:
+    """A line of the summary: one feature's rows, or those of one of its levels."""
+
+    feature: int
+    label: str
+    rows: np.ndarray
+    colours: np.ndarray  # RGBA
+    height: float = 1
+
+
+def _lanes(feature: int, column: pd.Series) -> Iterator[Lane]:
+    name, ordered, every = short(column.name, 28), column.dropna().sort_values(), np.arange(len(column))
+    if _is_category(column) and ordered.nunique() > 2:
+        places, levels = _levels(column, MOST_LANES)
+        for place, level in enumerate(levels):
+            rows = np.flatnonzero(places == place)
+            yield Lane(
+                feature,
+                f"{short(name, 24)} = {short(level, 22)}",
+                rows,
+                to_rgba_array([COLOURS[place]] * len(rows)),
+                0.6,
+            )
+        return
+    ranks = (column.cat.codes.where(column.notna()) if _is_category(column) else column).rank()
+    shares = ((ranks - ranks.min()) / (ranks.max() - ranks.min() or 1)).to_numpy(float)
+    span = f"{_cell(ordered.iloc[0])} to {_cell(ordered.iloc[-1])}" if len(ordered) else "missing"
+    yield Lane(feature, f"{name}  ({span})", every, LOW_TO_HIGH(shares))
+
+
+def _levels(column: pd.Series, most: int) -> tuple[np.ndarray, list[str]]:
+    """Each row's place among the most common levels, and their names, with "others" last if there are any."""
+    labels = column.astype(object).map(lambda level: "missing" if pd.isna(level) else str(level))
+    levels = sorted(labels.value_counts().index[: most + (labels.nunique() == most + 1)])
+    places = pd.Index(levels).get_indexer(pd.Index(labels)) % (len(levels) + 1)
+    return places, levels + ["others"] * int(places.max() == len(levels))
 
 
 def _swarm(x: np.ndarray, width: float) -> np.ndarray:
@@ -57,39 +87,46 @@ def _of(shown: int, total: int, things: str) -> str:
     return "" if shown == total else f" ({shown} of {total} {things})"
 
 
-def summary(values: np.ndarray, features: pd.DataFrame, outputs: Sequence[str], method: str) -> Figure:
-    order = _leading(np.abs(values).mean((0, 2)), MOST_FEATURES)
+def summary(
+    values: np.ndarray, features: pd.DataFrame, outputs: Sequence[str], method: str, order: Sequence[int]
+) -> Figure:
+    order = order[:MOST_FEATURES]
     shown = np.sort(_leading(np.abs(values).mean((0, 1)), MOST_OUTPUTS))
     title = (
         f"Each feature's effect on each row, by {method}"
         + _of(len(order), values.shape[1], "features")
         + _of(len(shown), len(outputs), "classes")
     )
-    size = (7 + 1.4 * len(shown), 1.7 + 0.36 * max(len(order), 3))
+    lanes = [lane for feature in order for lane in _lanes(feature, features.iloc[:, feature])]
+    edges = np.cumsum([0, *(lane.height for lane in lanes)])
+    middles = (edges[:-1] + edges[1:]) / 2
+    size = (6.6 + 1.5 * len(shown), 1.7 + 0.34 * max(edges[-1], 3))
     figure, panels = canvas(title, 1, len(shown), size=size, sharey=True)
-    colours, ranges = zip(*(_colours_and_range(features.iloc[:, feature]) for feature in order), strict=True)
     for axes, output in zip(panels, shown, strict=True):
-        x = values[:, order, output].T
-        y = [place + _swarm(row, np.ptp(x) or 1) for place, row in enumerate(x)]
-        axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-        axes.scatter(
-            x.ravel(),
-            np.ravel(y),
-            c=LOW_TO_HIGH(np.ravel(colours)),
-            s=13 if len(values) < 300 else 6,
-            linewidths=0,
+        x, width = (
+            [values[lane.rows, lane.feature, output] for lane in lanes],
+            np.ptp(values[:, order, output]),
         )
+        y = [
+            at + lane.height * _swarm(own, width or 1)
+            for at, lane, own in zip(middles, lanes, x, strict=True)
+        ]
+        axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+        for edge, (above, below) in zip(edges[1:], pairwise(lanes), strict=False):
+            if above.feature != below.feature:
+                axes.axhline(edge, color="#E4E7EB", linewidth=0.8, zorder=0)
+        colours = np.vstack([lane.colours for lane in lanes])
+        axes.scatter(np.hstack(x), np.hstack(y), 13 if len(values) < 300 else 6, colours, linewidths=0)
         axes.set_xlabel(
             f"effect on{' ' if len(shown) == 1 else chr(10)}{short(outputs[output], 54 // len(shown) + 4)}"
         )
-    labels = [
-        f"{short(features.columns[feature], 28)}  ({span})"
-        for feature, span in zip(order, ranges, strict=True)
-    ]
-    panels[0].set_yticks(range(len(order)), labels)
-    panels[0].set_ylim(len(order) - 0.4, -0.6)
-    bar = figure.colorbar(ScalarMappable(cmap=LOW_TO_HIGH), ax=panels, aspect=40, label="feature's value")
-    bar.set_ticks([0, 1], labels=["low", "high"])
+    panels[0].set_yticks(middles, [lane.label for lane in lanes])
+    panels[0].set_ylim(edges[-1] + 0.1, -0.1)
+    if any(lane.height == 1 for lane in lanes):
+        bar = figure.colorbar(
+            ScalarMappable(cmap=LOW_TO_HIGH), ax=panels, aspect=40, label="value, in its range"
+        )
+        bar.set_ticks([0, 1], labels=["low", "high"])
     return figure
 
 
@@ -138,39 +175,10 @@ def dependence(
 
 
 def _place_levels(axes: Axes, column: pd.Series) -> np.ndarray:
-    labels = column.astype(object).map(lambda level: "missing" if pd.isna(level) else str(level))
-    levels = sorted(labels.value_counts().index[:MOST_LEVELS])
-    places = pd.Index(levels).get_indexer(pd.Index(labels)) % (len(levels) + 1)
-    names = [short(level, 14) for level in levels] + ["others"] * int(places.max() == len(levels))
+    places, levels = _levels(column, MOST_LEVELS)
+    names = [short(level, 14) for level in levels]
     axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
     return places + np.random.default_rng(0).uniform(-0.2, 0.2, len(places))
-
-
-def waterfall(values: np.ndarray, base: float, row: pd.DataFrame, output: str, line: int) -> Figure:
-    """`values` are one row's, for one output."""
-    order = _leading(np.abs(values), 10)
-    steps = list(values[order])
-    labels = [f"{short(row.columns[feature], 28)} = {_cell(row.iloc[0, feature])}" for feature in order]
-    if rest := len(values) - len(order):
-        steps.append(values.sum() - sum(steps))
-        labels.append(f"{rest} other feature{'s' * (rest > 1)}")
-    end = base + values.sum()
-    title = f"Row {line}: from the average of {_cell(float(base))} to {_cell(float(end))}"
-    figure, (axes,) = canvas(title, size=(8, 1.5 + 0.34 * max(len(steps), 3)))
-    colours = [ORANGE if step > 0 else BLUE for step in steps]
-    bars = axes.barh(range(len(steps)), steps, left=base + np.cumsum([0, *steps[:-1]]), color=colours)
-    axes.bar_label(
-        bars, [f"{step:+.3g}" for step in steps], padding=3, fontsize=9, bbox={"color": "white", "pad": 1}
-    )
-    axes.axvline(base, color=GREY, linewidth=1, linestyle=":", zorder=0, label="average prediction")
-    axes.axvline(end, color=GREY, linewidth=1, zorder=0, label="this row's prediction")
-    axes.set_yticks(range(len(steps)), labels)
-    axes.use_sticky_edges = False
-    axes.margins(x=0.16)
-    axes.invert_yaxis()
-    axes.set_xlabel(short(output, 60))
-    figure.legend(loc="outside lower center", ncols=2)
-    return figure
 
 
 def interactions(pairs: np.ndarray, names: Sequence[str], order: Sequence[int]) -> Figure:

@@ -1,15 +1,17 @@
 """A model's training over time."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from ...circuits.results import Phases, Progress
 from ...modular.history import History
 from .naming import Naming
-from .style import BLUE, GREEN, GREY, ORANGE, PINK, canvas, logarithmic
+from .style import BLUE, COLOURS, GREEN, GREY, ORANGE, PINK, canvas, logarithmic
 
 SHADES = {"memorization": "#E4E7EB", "circuit formation": "#FCF1D4", "clean-up": "#D9EFE6"}
 
@@ -87,4 +89,25 @@ def emerging_frequencies(progress: Progress, naming: Naming) -> Figure:
     figure.colorbar(mesh, label="share of W_L's energy")
     axes.set(xlabel="epoch", xlim=(0, epochs[-1] or 1))
     naming.mark_axis(axes, "y")
+    return figure
+
+
+def accuracies_side_by_side(histories: Mapping[str, History]) -> Figure:
+    figure, (axes,) = canvas(
+        "The training pairs come first, and the others later"
+        if all(x.regime == "groks" for x in histories.values())
+        else "Accuracy over training",
+        size=(6.6, 3.7),
+    )
+    for index, (name, history) in enumerate(histories.items()):
+        own = "training pairs" if index == 0 else None
+        axes.plot(history.epoch, history.train_accuracy, "--", color=GREY, label=own)
+        axes.plot(
+            history.epoch,
+            history.test_accuracy,
+            label=f"test pairs, {name}" if index < len(COLOURS) else None,
+        )
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(xlabel="epoch", ylabel="pairs right", ylim=(-0.02, 1.02), xlim=(0, None))
+    figure.legend(loc="outside lower center", ncols=2)
     return figure

@@ -1,6 +1,7 @@
 """What happens to a model when parts of it are removed, patched or hand-coded."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,9 +24,13 @@ def without_each_frequency(circuit: Circuit, original: Score, naming: Naming) ->
         frequencies[~is_key], losses[~is_key], "o", color=BLUE, markersize=4, label=f"other {naming.one}"
     )
     axes.plot(frequencies[is_key], losses[is_key], "D", color=ORANGE, label=f"key {naming.one}")
-    for k in circuit.key:
-        axes.annotate(naming.mark(k), (k, losses[k - 1]), (0, 6), textcoords="offset points", ha="center")
-    axes.set_ymargin(0.12)
+    gap = 1 + len(losses) * max(len(naming.mark(k)) for k in circuit.key) // 70  # that two labels need
+    is_above = True
+    for before, k in pairwise([-gap, *circuit.key]):
+        is_above = k - before >= gap or not is_above
+        offset = (0, 6 if is_above else -15)
+        axes.annotate(naming.mark(k), (k, losses[k - 1]), offset, textcoords="offset points", ha="center")
+    axes.set_ymargin(0.14)
     logarithmic(axes)
     naming.mark_axis(axes, "x")
     axes.set(xlabel=f"{naming.one} removed", ylabel="loss over all pairs (nats)")

@@ -1,6 +1,7 @@
 """What figures and sentences call a model's representations and elements: a cyclic group has frequencies."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -21,6 +22,11 @@ class Naming:
     @property
     def many(self) -> str:
         return "frequencies" if self.dissection.has_waves else "representations"
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        operation = self.dissection.subject.operation
+        return operation.elements or [*map(str, range(operation.order))]
 
     def mark(self, k: int) -> str:
         group = self.dissection.group

@@ -54,14 +54,13 @@ def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
 
 
 def _draw(axes: Axes, panel: Panel, never: float) -> None:
+    lane = 0.84 / len(panel.lines)
     for index, (label, by_tick) in enumerate(panel.lines.items()):
         look: dict[str, Any] = {
             "color": COLOURS[index % len(COLOURS)],
             "marker": MARKERS[index % (len(MARKERS) - 1)],
         }
-        places = np.array([panel.ticks.index(x) for x in by_tick]) + 0.4 * (
-            (index + 0.5) / len(panel.lines) - 0.5
-        )
+        places = np.array([panel.ticks.index(x) for x in by_tick]) + lane * (index + 0.5) - 0.42
         medians = np.array([np.median(seeds) for seeds in by_tick.values()])
         axes.plot(
             places,
@@ -71,10 +70,9 @@ def _draw(axes: Axes, panel: Panel, never: float) -> None:
             **look,
         )
         for place, seeds in zip(places, by_tick.values(), strict=True):
-            # Runs that never end share one height, so they are stacked to be counted.
-            heights, endless = np.array(seeds, float), np.isinf(seeds)
-            heights[endless] = never * (1 + np.linspace(-0.07, 0.07, endless.sum() + 2)[1:-1])
-            axes.plot([place] * len(seeds), heights, linestyle="", markersize=4.5, alpha=0.7, **look)
+            # Side by side, as equal outcomes would hide one another.
+            beside = place + lane * ((np.arange(len(seeds)) + 0.5) / len(seeds) - 0.5)
+            axes.plot(beside, np.where(np.isinf(seeds), never, seeds), linestyle="", markersize=3.6, **look)
     every = math.ceil(len(panel.ticks) / MOST_TICKS)
     labels = [short(tick, 18) for tick in panel.ticks[::every]]
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}

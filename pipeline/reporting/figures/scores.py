@@ -10,12 +10,24 @@ from .style import BLUE, GREY, ORANGE, canvas, logarithmic, short
 
 MOST_COUNTS_WRITTEN = 15
 MOST_CLASSES_NAMED = 40
+LOSSES = {
+    "train_loss": "training rows",
+    "validation_loss": "held-out training rows",
+    "test_loss": "test rows",
+}
 
 
 def _against_diagonal(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
     crowd = len(x) > 2000
     axes.plot(
-        x, y, "o", color=BLUE, markersize=2 if crowd else 5, alpha=0.15 if crowd else 0.6, markeredgewidth=0
+        x,
+        y,
+        "o",
+        color=BLUE,
+        markersize=2 if crowd else 5,
+        alpha=0.15 if crowd else 0.6,
+        markeredgewidth=0,
+        rasterized=crowd,
     )
     limits = min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])
     axes.plot(limits, limits, color=GREY, linewidth=1)
@@ -32,11 +44,18 @@ def predicted_against_actual(actual: np.ndarray, predicted: np.ndarray, target: 
 def over_splits(scores: Mapping[str, np.ndarray], measure: str) -> Figure:
     """`scores` are by the model's name."""
     table = np.array([*scores.values()])
-    figure, (axes,) = canvas(f"Test {measure} on each of {table.shape[1]} splits", size=(5.6, 4.2))
-    axes.plot(table[:, 1:], "o-", color=BLUE, linewidth=0.7, markersize=4, alpha=0.45)
-    axes.plot(table[:, 0], "s-", color=ORANGE, linewidth=1.4, markersize=5, label="the split explained")
+    figure, (axes,) = canvas(f"Test {measure} on each of {table.shape[1]} splits", size=(6.6, 4.2))
+    # Each split has a place of its own beside the others, as equal scores would hide one another.
+    x = np.arange(len(table))[:, None] + np.linspace(-1, 1, table.shape[1]) * min(0.3, 0.03 * table.shape[1])
+    axes.plot(x[:, 1:], table[:, 1:], color=BLUE, linewidth=0.6, alpha=0.25)
+    axes.plot(
+        x[:, 1:], table[:, 1:], "o", color=BLUE, markersize=min(4.5, 76 / table.shape[1]), markeredgewidth=0
+    )
+    axes.plot(
+        x[:, 0], table[:, 0], "s-", color=ORANGE, linewidth=1, markersize=4, label="the split explained"
+    )
     axes.set_xticks(range(len(table)), list(scores))
-    axes.set(ylabel=f"test {measure}", xlim=(-0.3, len(table) - 0.7))
+    axes.set(ylabel=f"test {measure}", xlim=(-0.45, len(table) - 0.55))
     figure.legend(loc="outside lower center")
     return figure
 
@@ -55,7 +74,7 @@ def calibration(actual: np.ndarray, probabilities: np.ndarray, classes: Sequence
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
     axes.vlines(x, centre - reach, centre + reach, color=BLUE, alpha=0.4)
     axes.plot(x, y, "o", color=BLUE)
-    name = f"class {short(classes[1], 20)}" if len(classes) == 2 else "the predicted class"
+    name = short(classes[1], 26) if len(classes) == 2 else "the predicted class"
     axes.set(xlabel=f"probability given to {name}", ylabel="share of test rows that have it", aspect="equal")
     return figure
 
@@ -86,7 +105,7 @@ def loss_curves(curves: Mapping[str, Sequence[float]]) -> Figure:
     figure, (axes,) = canvas("Loss during training", size=(6.4, 3.2))
     losses = {name: values for name, values in curves.items() if name != "epoch"}
     for name, values in losses.items():
-        axes.plot(curves["epoch"], values, label=name.replace("_", " "))
+        axes.plot(curves["epoch"], values, "-" if name == "train_loss" else "--", label=LOSSES[name])
     if min(map(min, losses.values())) > 0:
         logarithmic(axes)
     axes.set(xlabel="epoch", ylabel="loss")

@@ -2,8 +2,9 @@
 
 import textwrap
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import matplotlib as mpl
 import numpy as np
@@ -13,7 +14,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from ...base.files import whole_file
-from ..report import Picture
+from ...studies.study import Study
+from ..report import Picture, link_to
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW, GREY = (
@@ -28,6 +30,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, YELLOW, GREY = (
 COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, YELLOW, "#000000"]
 MARKERS = "os^DvPX"
 DIVERGING = "RdBu_r"
+DIGIT_POINTS = 6.4
 # Used where installed, for the scripts that matplotlib's own font lacks.
 WIDER_FONTS = [
     "Noto Sans CJK JP",
@@ -55,7 +58,30 @@ STYLE: dict[Any, Any] = {
     "image.interpolation": "nearest",
     "image.origin": "lower",
     "savefig.dpi": 120,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "svg.hashsalt": "glassnet",
 }
+# With no dates or versions, so that the same figure has the same bytes.
+SAVING: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None, "Creator": None}, "dpi": 300},
+    "pdf": {"metadata": {"CreationDate": None, "Creator": None, "Producer": None}, "dpi": 300},
+}
+
+
+class FittingTicks(ticker.AutoLocator):
+    """For a horizontal axis. Matplotlib's own takes every label to be three letters wide."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        axis: Any = self.axis
+        points = axis.axes.bbox.width * 72 / axis.axes.figure.dpi
+        for bins in "auto", 4, 3, 2, 1:
+            self.set_params(nbins=bins, min_n_ticks=1 if bins == 1 else 2)
+            ticks = super().tick_values(vmin, vmax)
+            letters = max(map(len, axis.get_major_formatter().format_ticks(ticks))) + 1
+            if letters * DIGIT_POINTS <= points * (ticks[1] - ticks[0]) / (abs(vmax - vmin) or 1):
+                break
+        return ticks
 
 
 def canvas(
@@ -65,7 +91,11 @@ def canvas(
     mpl.rcParams.update(STYLE)
     figure = Figure(figsize=size, layout="constrained")
     figure.suptitle(textwrap.fill(title, int(size[0] * 9.5)))
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    panels = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    for axes in panels:
+        axes.xaxis.set_major_locator(FittingTicks())
+        axes.xaxis.isDefault_majloc = True  # so that dates and categories still bring their own
+    return figure, panels
 
 
 def logarithmic(axes: Axes, which: str = "y") -> None:
@@ -93,14 +123,23 @@ def short(name: object, width: int = 32) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+@dataclass(frozen=True)
 class Gallery:
-    """One study's figures folder."""
+    """One study's figures folder. Pages and MLflow show the PNG, so that is written in any case."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    folder: Path
+    page: Path
+    format: str
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        return cls(study.figures, study.page, study.settings["figure_format"])
 
     def add(self, name: str, figure: Figure, caption: str) -> Picture:
-        with whole_file(self.folder / f"{name}.png") as draft, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            figure.savefig(draft, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
-        return Picture(f"{name}.png", caption)
+        files = {self.folder / f"{name}.{format}": SAVING[format] for format in ("png", self.format)}
+        for file, options in files.items():
+            with whole_file(file) as draft, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+                figure.savefig(draft, **options)
+        title = " ".join(figure.get_suptitle().split())
+        return Picture(name, title, caption, [link_to(file, self.page) for file in files])

@@ -13,6 +13,14 @@ from ..words import listed, loss, share
 
 NO_CIRCUIT = "no circuit was found"
 FEW_FREQUENCIES = 7  # the thesis has five
+CHUGHTAI_EVIDENCE = {
+    "groks": "learning-curves",
+    "characters": "representations",
+    "weights": "key",
+    "neurons": "neuron-frequencies",
+    "restricted": "ablations",
+    "excluded": "ablations",
+}
 
 
 def published_claims(study: str, results: ModularResults) -> list[Claim]:
@@ -36,8 +44,8 @@ def thesis_claims(history: History, results: ModularResults) -> list[Claim]:
     ]
 
 
-def _claim(claim: str, place: str, published: str, result: tuple[str, bool] | None) -> Claim:
-    return Claim(claim, f"thesis, {place}", published, *(result or (NO_CIRCUIT, False)))
+def _claim(claim: str, place: str, evidence: str, published: str, result: tuple[str, bool] | None) -> Claim:
+    return Claim(claim, f"thesis, {place}", published, *(result or (NO_CIRCUIT, False)), [evidence])
 
 
 def _groks_late(history: History) -> tuple[str, bool]:
@@ -50,6 +58,7 @@ def _on_training(history: History, results: ModularResults) -> Iterator[Claim]:
     yield _claim(
         "The model memorizes first and generalizes much later (at least 5 times as many epochs)",
         "figure 5.15",
+        "learning-curves",
         "after epoch 20,000 in one model",
         _groks_late(history),
     )
@@ -57,6 +66,7 @@ def _on_training(history: History, results: ModularResults) -> Iterator[Claim]:
     yield _claim(
         "The model ends up right on every test pair",
         "section 5.4",
+        "learning-curves",
         "test loss near 1e-7",
         (share(accuracy), accuracy == 1),
     )
@@ -65,6 +75,7 @@ def _on_training(history: History, results: ModularResults) -> Iterator[Claim]:
     yield _claim(
         "Training has three phases: memorization, circuit formation and clean-up",
         "section 5.4.1",
+        "progress-measures",
         "three phases",
         (ends, phases is not None and 0 < phases.memorization < phases.circuit_formation < phases.clean_up),
     )
@@ -78,6 +89,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
     yield _claim(
         "Attention is periodic (one frequency explains over 80% of the pattern, in most heads)",
         "figure 5.3, equation 5.3",
+        "head-fits",
         "all 4 heads periodic",
         (listed(f"{max(fit, 0):.0%}" for fit in fits), sum(fit > 0.8 for fit in fits) > len(fits) / 2),
     )
@@ -86,6 +98,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
         "About 10 directions of the embedding matter (5 to 15 hold 95% of its energy, and a random matrix "
         "needs twice as many)",
         "figures 5.5–5.7",
+        "singular-values",
         "about 10 of 128",
         (f"{own}, against {random} in a random matrix", 5 <= own <= min(15, random / 2)),
     )
@@ -93,6 +106,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
     yield _claim(
         "A few key frequencies make up the embedding (at most 7 hold over 80% of its energy)",
         "figures 5.8–5.9",
+        "embedding-waves",
         "five: 11, 21, 25, 44 and 46",
         if_circuit(f"{listed(key)} hold {held:.0%}", held > 0.8 and len(key) <= FEW_FREQUENCIES),
     )
@@ -100,6 +114,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
         "The neuron-to-logit map has low rank (95% of its energy in two directions for each of at "
         "most 7 key frequencies)",
         "section 5.3",
+        "singular-values",
         "rank about 10, for 5 frequencies",
         if_circuit(
             f"{anatomy.W_L.directions} for {len(key)} frequencies",
@@ -115,6 +130,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
         "A neuron is made of the waves of one key frequency and their products (over 80%, for the median "
         "neuron)",
         "figures 5.4, 5.10–5.12",
+        "neuron-transform",
         "95% at frequency 11",
         (f"{typical:.0%} at frequency {k}", typical > WELL_EXPLAINED and k in key),
     )
@@ -122,6 +138,7 @@ def _on_anatomy(anatomy: Anatomy, key: list[int]) -> Iterator[Claim]:
     yield _claim(
         "One frequency explains over 80% of a neuron's variance, in over 400 of every 512",
         "figures 5.13–5.14",
+        "neuron-frequencies",
         "over 400 of 512",
         (f"{count} of {len(best)}", count / len(best) > 400 / 512),
     )
@@ -156,18 +173,21 @@ def _on_ablations(original: Score, circuit: Circuit | None, p: int) -> Iterator[
     yield _claim(
         "Keeping only the key frequencies lowers the loss",
         "table 5.1",
+        "ablations",
         "train 3.96e-7 → 5.25e-8, test 3.56e-7 → 5.06e-8",
         restricted,
     )
     yield _claim(
         "Random frequencies ruin the model (a loss of ln p or worse)",
         "table 5.1",
+        "ablations",
         "train 11.89, test 11.85",
         random,
     )
     yield _claim(
         "Keeping only the key components of the logits' 2-D transform lowers the loss",
         "section 5.4",
+        "ablations",
         "3.68e-7 → 3.06e-8",
         products,
     )
@@ -178,7 +198,13 @@ def _on_hybrids(results: ModularResults) -> Iterator[Claim]:
     for name, words in ("mlp", "the MLP"), ("everything", "everything"):
         hybrid = results.comparison.named(name)
         result = _against(results.dissection.original, hybrid.score) if hybrid else None
-        yield _claim(f"Hand-coding {words} lowers the train and test loss", "table 5.2", published, result)
+        yield _claim(
+            f"Hand-coding {words} lowers the train and test loss",
+            "table 5.2",
+            "hybrid-scores",
+            published,
+            result,
+        )
 
 
 def chughtai_claims(history: History, results: ModularResults) -> list[Claim]:
@@ -212,7 +238,13 @@ def chughtai_claims(history: History, results: ModularResults) -> list[Claim]:
     if circuit := results.dissection.circuit:
         measured |= _on_representations(results.dissection.anatomy, circuit, results.dissection.original)
     return [
-        Claim(claim, "Chughtai, Chan and Nanda", value, *measured.get(name, (NO_CIRCUIT, False)))
+        Claim(
+            claim,
+            "Chughtai, Chan and Nanda",
+            value,
+            *measured.get(name, (NO_CIRCUIT, False)),
+            [CHUGHTAI_EVIDENCE[name]],
+        )
         for name, (claim, value) in published.items()
     ]
 

@@ -1,15 +1,17 @@
 """What was found in a model of an operation, in sentences that follow from the measured values."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ...circuits.pairs import SAMPLE
 from ...circuits.results import IRRELEVANT, SYMMETRIC, Circuit, Dissection, HybridComparison, Route, Score
 from ...modular.history import GROKKED_ACCURACY, TrainingRun
 from ...studies.modular.results import ModularResults
 from ..figures.naming import Naming
-from ..record import Record
+from ..report import Finding
 from ..words import either, listed, loss, share
+from .algorithm import in_a_sentence
+from .story import story_of
 
 NO_CIRCUIT = {
     "untrained": (
@@ -62,21 +64,55 @@ def has_operation(dissection: Dissection) -> bool:
     return not (is_guessed and dissection.verdict in ("untrained", "unknown operation"))
 
 
-def model_findings(results: ModularResults) -> Iterator[str]:
-    dissection, circuit = results.dissection, results.dissection.circuit
-    yield _on_answers(dissection) + _on_training(results.run, dissection)
-    if text := _on_unrecorded(dissection):
-        yield text
-    if circuit is None:
-        has_gaps = dissection.verdict == "no group" and not dissection.subject.operation.is_valid.all()
-        yield GAPS if has_gaps else NO_CIRCUIT[dissection.verdict].format(many=Naming(dissection).many)
+def plain_answer(results: ModularResults) -> Iterator[Finding]:
+    dissection, subject = results.dissection, results.dissection.subject
+    model = "MLP" if subject.shape.architecture == "mlp" else "transformer"
+    right = f"{share(dissection.original.accuracy)} of all pairs"
+    if results.run:
+        story = story_of([results.run.history])
+        yield Finding(
+            f"{'An' if model == 'MLP' else 'A'} {model} was trained on some pairs of "
+            f"{subject.operation.formula}. {story}",
+            ["learning-curves"],
+        )
+    elif has_operation(dissection):
+        yield Finding(f"This {model} gives {subject.operation.formula} for {right}.")
+    else:
+        yield Finding(f"This {model} computes no operation that glassnet could name.")
+    if not dissection.circuit:
+        yield _on_no_circuit(dissection)
         return
-    yield _on_key(dissection, circuit)
+    formula = results.comparison.hybrids[-1]
+    yield Finding(
+        f"{in_a_sentence(dissection)} Written as a formula with {formula.fitted_numbers} "
+        f"number{'s' * (formula.fitted_numbers > 1)}, in place of the network's "
+        f"{results.comparison.original_numbers:,}, that gets {share(formula.score.accuracy)} of the pairs "
+        "right.",
+        ["circles", "adding-up"],
+    )
+
+
+def model_findings(results: ModularResults) -> Iterator[Finding]:
+    dissection, circuit = results.dissection, results.dissection.circuit
+    answers = _on_answers(dissection) + _on_training(results.run, dissection)
+    yield Finding(answers, ["learning-curves"] if results.run else ["ablations"])
+    if text := _on_unrecorded(dissection):
+        yield Finding(text, ["unrecorded"])
+    if circuit is None:
+        yield _on_no_circuit(dissection)
+        return
+    yield Finding(_on_key(dissection, circuit), ["key", "ablations"])
     if dissection.original.accuracy < 1:
-        yield _on_distance_to_go(dissection, circuit)
+        yield Finding(_on_distance_to_go(dissection, circuit), ["ablations"])
     if circuit.route:
-        yield _on_route(dissection, circuit.route)
-    yield _on_hybrids(results.comparison, dissection.original)
+        yield Finding(_on_route(dissection, circuit.route), ["route"])
+    yield Finding(_on_hybrids(results.comparison, dissection.original), ["hybrids", "hybrid-scores"])
+
+
+def _on_no_circuit(dissection: Dissection) -> Finding:
+    has_gaps = dissection.verdict == "no group" and not dissection.subject.operation.is_valid.all()
+    text = GAPS if has_gaps else NO_CIRCUIT[dissection.verdict].format(many=Naming(dissection).many)
+    return Finding(text, ["singular-values", "neuron-frequencies"])
 
 
 def _on_answers(dissection: Dissection) -> str:
@@ -212,48 +248,3 @@ def _on_hybrids(comparison: HybridComparison, original: Score) -> str:
         f"Partial swaps that raise the loss: {listed(worse)}. Partial swaps that get some pair wrong: "
         f"{listed(wrong)}."
     )
-
-
-def overall_findings(records: Sequence[Record]) -> Iterator[str]:
-    """Of all the pipeline's models, one sentence or two for each operation and architecture."""
-    for kind in dict.fromkeys((x.tags["formula"], x.tags["architecture"]) for x in records):
-        alike = [x for x in records if (x.tags["formula"], x.tags["architecture"]) == kind]
-        yield _on_grokking(alike, *kind) + _on_circuits([x for x in alike if x.tags["verdict"] == "circuit"])
-
-
-def _on_grokking(records: Sequence[Record], formula: str, architecture: str) -> str:
-    grokked = [f"{epoch:,.0f}" for x in records if (epoch := x.metrics["grokked_at"]) is not None]
-    noun = "MLP" if architecture == "mlp" else architecture
-    who = (
-        f"{len(grokked)} of {len(records)} {noun}s learned"
-        if len(records) > 1
-        else f"One {noun} {'learned' if grokked else 'did not learn'}"
-    )
-    when = (
-        f", passing {GROKKED_ACCURACY:.0%} on the test pairs at epoch{'s' * (len(grokked) > 1)} "
-        f"{listed(grokked)}"
-    )
-    return f"{who} {formula}{when if grokked else ''}."
-
-
-def _on_circuits(records: Sequence[Record]) -> str:
-    if not records:
-        return ""
-    counts = listed(int(x.metrics["key_representation_count"] or 0) for x in records)
-    better = sum(
-        (x.metrics["hybrid_test_loss"] or 0) < (x.metrics["original_test_loss"] or 0) for x in records
-    )
-    who = "It answers" if len(records) == 1 else f"{len(records)} of them answer"
-    if records[0].tags["key_frequencies"] != "[]":
-        text = (
-            f" {who} by turning numbers into a few waves ({counts} frequencies). A formula with one number "
-            "per frequency"
-        )
-    else:
-        text = (
-            f" The thesis's method carries over, with a group's representations in place of waves. {who} "
-            f"with {counts} of these. A formula with one number for each"
-        )
-    if len(records) == 1:
-        return f"{text} has a {'lower' if better else 'higher'} test loss than the whole network."
-    return f"{text} has a lower test loss than the whole network in {better} of the {len(records)}."

@@ -90,7 +90,7 @@ def _scrubbing(scrubbing: Scrubbing, naming: Naming) -> Iterator[Block]:
         "Activations taken from pairs that the hypothesis calls equivalent, and as a control from those that "
         "it does not. A dash means that it calls every pair equivalent."
     ) + f" On a random {SCRUBBED_PAIRS:,} of the pairs." * (pairs > SCRUBBED_PAIRS)
-    yield table_of(caption, "Resampled", rows)
+    yield table_of("scrubbing", caption, "Resampled", rows)
 
 
 def _probes(probes: Probes, naming: Naming, gallery: Gallery) -> Iterator[Block]:
@@ -150,4 +150,4 @@ def _dictionaries(dictionaries: Dictionaries, naming: Naming) -> Iterator[Block]
         "effect on the logits. A unit that fires on few pairs cannot meet the first test, since a narrow "
         f"bump needs many {naming.many}. A live one has over 1% of the strongest's effect."
     )
-    yield table_of(caption, "Units", rows)
+    yield table_of("autoencoder", caption, "Units", rows)

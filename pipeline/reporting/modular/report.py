@@ -8,63 +8,53 @@ from ...base.files import write_text
 from ...circuits.results import Dissection, Score
 from ...studies.modular.results import ModularResults
 from ...studies.study import Study
+from ..figures.naming import Naming
 from ..figures.style import Gallery
 from ..record import Presented, changes_of, save_record
-from ..report import DataTable, Listing, Report
-from ..words import loss
+from ..report import Download, Finding, Listing, Report
+from ..words import listed
 from .claims import published_claims
-from .findings import has_operation, model_findings, overall_findings
+from .findings import has_operation, model_findings, plain_answer
 from .methods import method_metrics
 from .script import script_of
 from .sections import sections_of
+from .seeds import SEEDS
 from .training import run_metrics
-
-LOSS_COLUMNS = {
-    "Original": "original",
-    "Key frequencies only": "restricted",
-    "Random frequencies": "random_frequencies",
-    "MLP hand-coded": "hybrid_mlp",
-    "Everything hand-coded": "hybrid",
-}
 
 
 def present(study: Study) -> Report:
     results, listing = ModularResults.load(study), None
     dissection, subject = results.dissection, results.dissection.subject
+    described = {
+        study.model_file.name: "The trained weights, for glassnet.load_checkpoint and glassnet inspect."
+    }
     if program := results.comparison.program:
         name, script = script_of(dissection, program)
         write_text(study.downloads / name, script)
-        listing = Listing(f"The fully hand-coded model, also saved as {name}.", script)
-    sections = [*sections_of(results, Gallery(study.figures), listing)]
-    _record(study, results)
+        listing = Listing("program", f"The fully hand-coded model, also saved as {name}.", script)
+        described[name] = "The formula as a Python program, which needs only the standard library."
+    sections = [*sections_of(results, Gallery.of(study), listing)]
+    shows_algorithm = "circles" if dissection.has_waves else "adding-up"
     model = "An MLP" if subject.shape.architecture == "mlp" else "A transformer"
     task = f" for {subject.operation.formula}" if has_operation(dissection) else ""
     return Report(
-        f"{model}{task}: {study.name}",
-        [*model_findings(results)],
-        sections,
-        published_claims(study.name, results),
-        changes_of(study.settings),
+        title=f"{model}{task}: {study.name}",
+        answer=[*plain_answer(results)],
+        lead="learning-curves" if results.run else shows_algorithm if program else "singular-values",
+        findings=[*model_findings(results)],
+        sections=sections,
+        claims=published_claims(study.name, results),
+        changes=changes_of(study.settings),
+        downloads=_record(study, results, described),
     )
 
 
-def overview(studies: Mapping[str, Presented]) -> Iterator[str | DataTable]:
-    records = {name: study.record for name, study in studies.items()}
-    yield from overall_findings(list(records.values()))
-    rows = [
-        [name, side, *(loss(record.metrics.get(f"{key}_{side}_loss")) for key in LOSS_COLUMNS.values())]
-        for name, record in records.items()
-        for side in ("train", "test")
-    ]
-    caption = (
-        "The loss of each model, as in the thesis's tables 5.1 and 5.2. A group that is not cyclic has "
-        "representations in place of frequencies. Lower is better; a dash means that there was nothing to "
-        "measure."
-    )
-    yield DataTable(caption, ["Model", "Pairs", *LOSS_COLUMNS], rows)
+def overview(studies: Mapping[str, Presented]) -> Iterator[Finding]:
+    """Of the named studies. The seeds of `modular` open the page."""
+    return (study.report.in_brief for name, study in studies.items() if not name.startswith(SEEDS))
 
 
-def _record(study: Study, results: ModularResults) -> None:
+def _record(study: Study, results: ModularResults, descriptions: Mapping[str, str]) -> list[Download]:
     dissection, run, scores = results.dissection, results.run, _scores(results)
     metrics: dict[str, float | None] = {
         "accuracy": dissection.original.accuracy,
@@ -87,9 +77,10 @@ def _record(study: Study, results: ModularResults) -> None:
         **metrics,
         **regime,
     }
-    save_record(
+    return save_record(
         study,
         summary,
+        descriptions=descriptions,
         model=study.model_file if run else None,
         metrics=metrics,
         curves=[vars(run.history), results.progress.measures] if run and results.progress else [],
@@ -99,6 +90,8 @@ def _record(study: Study, results: ModularResults) -> None:
             "architecture": dissection.subject.shape.architecture,
             "verdict": dissection.verdict,
             "key_frequencies": str(summary["key_frequencies"]),
+            "key_representations": listed(map(Naming(dissection).mark, dissection.key)),
+            "algorithm": summary["algorithm"] or "none",
             **regime,
         },
     )

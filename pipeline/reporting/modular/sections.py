@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...circuits.pairs import SAMPLE
-from ...circuits.results import WELL_EXPLAINED, Anatomy, Circuit, Dissection
+from ...circuits.results import IRRELEVANT, SYMMETRIC, WELL_EXPLAINED, Anatomy, Circuit, Dissection
 from ...circuits.settings import PARTS
 from ...studies.modular.results import ModularResults
 from ..figures import anatomy, grokking, interventions
@@ -13,6 +13,7 @@ from ..figures.naming import Naming
 from ..figures.style import Gallery
 from ..report import Block, DataTable, Listing, Section
 from ..words import duration, listed, loss, share
+from . import algorithm
 from .methods import method_sections
 from .tables import loss_columns, table_of
 
@@ -20,6 +21,10 @@ from .tables import loss_columns, table_of
 def sections_of(results: ModularResults, gallery: Gallery, listing: Listing | None) -> Iterator[Section]:
     dissection, circuit = results.dissection, results.dissection.circuit
     things = "waves" if dissection.has_waves else "representations"
+    if circuit:
+        yield Section(
+            algorithm.TITLE, [*algorithm.algorithm_blocks(dissection, circuit, results.comparison, gallery)]
+        )
     yield Section("Training", [*_training(results, gallery)])
     yield Section(f"{things.capitalize()} inside the model", [*_anatomy(dissection, gallery)])
     if circuit:
@@ -31,7 +36,9 @@ def sections_of(results: ModularResults, gallery: Gallery, listing: Listing | No
     if tried := dissection.subject.tried:
         rows = [[f"{name}={value}", loss(x)] for name, losses in tried.items() for value, x in losses.items()]
         caption = "The loss with one of them changed. A lower one may only mean larger logits."
-        yield Section("What the file does not record", [DataTable(caption, ["Run with", "Loss"], rows)])
+        yield Section(
+            "What the file does not record", [DataTable("unrecorded", caption, ["Run with", "Loss"], rows)]
+        )
 
 
 def _training(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
@@ -105,26 +112,15 @@ def _anatomy(dissection: Dissection, gallery: Gallery) -> Iterator[Block]:
 
 
 def _introduction(dissection: Dissection) -> str:
-    group, shape = dissection.group, dissection.subject.shape
-    if group and not group.is_cyclic:
-        text = (
-            "A representation ρ gives each element a matrix, so that ρ(a)·ρ(b) = ρ(ab). Its character χ is "
-            "that matrix's trace, and χ(abc⁻¹) is largest when c is ab. The waves of addition are the "
-            "simplest case."
-        )
-    else:
-        text = (
-            "A wave of frequency k is cos or sin of 2πk·x/p. Waves of a + b − c are all at their peak when "
-            "c is a + b."
-        )
-        if group and len(group.in_order) < 3:
-            text += (
-                f" This operation is addition modulo p = {group.order} once its elements stand in the "
-                "group's order, so x is the place in that order."
-            )
-    return text + f" Heads and neurons are those of the last of the {shape.layers} layers." * (
-        shape.layers > 1
+    layers = dissection.subject.shape.layers
+    text = (
+        "A wave of frequency k is cos or sin of 2πk·x/p, where p is the number of elements on the circle."
+        if dissection.has_waves
+        else "A representation gives each element a matrix, and its character χ is that matrix's trace."
     )
+    if dissection.group and dissection.has_waves and len(dissection.group.in_order) < 3:
+        text += " Here x is an element's place in the group's order."
+    return text + f" Heads and neurons are those of the last of the {layers} layers." * (layers > 1)
 
 
 def _key_table(parts: Anatomy, circuit: Circuit, naming: Naming) -> DataTable:
@@ -142,6 +138,7 @@ def _key_table(parts: Anatomy, circuit: Circuit, naming: Naming) -> DataTable:
         own = circuit.representations[k - 1]
         rows.append([naming.mark(k), str(own.dimension), f"{own.similarity:.3f}", *shares(numbers == k)])
     return DataTable(
+        "key",
         f"The key {naming.many}. Similarity is the cosine between the logits and the character. The other "
         f"columns are shares of each weight matrix's energy, and of the {live.sum()} live neurons, each "
         "counted where it varies most. A live one has over 1% of the strongest's effect on the logits.",
@@ -163,6 +160,7 @@ def _attention(parts: Anatomy, naming: Naming, gallery: Gallery) -> Iterator[Blo
     )
     if parts.head_fits:
         yield DataTable(
+            "head-fits",
             "Each head's attention to a, fitted as 0.5 + α(cos wa − cos wb) + β(sin wa − sin wb).",
             ["Head", "Frequency", "α", "β", "Variance explained"],
             [
@@ -227,6 +225,7 @@ def _interventions(dissection: Dissection, circuit: Circuit, gallery: Gallery) -
         "adds to it, and after."
     )
     yield table_of(
+        "ablations",
         f"The logits, with {naming.many} kept or removed.{lens if causal.before_mlp else ''}",
         "Logits",
         {name: loss_columns(score) for name, score in scores.items() if score},
@@ -236,6 +235,26 @@ def _interventions(dissection: Dissection, circuit: Circuit, gallery: Gallery) -
         interventions.without_each_frequency(circuit, original, naming),
         f"A point above the line is a {naming.one} that the model needs.",
     )
+    if route := circuit.route:
+        yield DataTable(
+            "route",
+            "Zhong's two measures, which tell multiplying waves (the clock) from averaging them (the pizza).",
+            ["Measure", "This model", "A clock", "A pizza"],
+            [
+                [
+                    "Gradient symmetricity",
+                    f"{route.gradient_symmetricity:.3f}",
+                    f"under {SYMMETRIC}",
+                    f"over {SYMMETRIC}",
+                ],
+                [
+                    "Distance irrelevance",
+                    f"{route.distance_irrelevance:.3f}",
+                    f"over {IRRELEVANT}",
+                    f"under {IRRELEVANT}",
+                ],
+            ],
+        )
     too_many = [naming.many] * (causal.representation_values is None)
     too_many += ["heads"] * (causal.head_values is None and causal.before_mlp is not None)
     yield gallery.add(
@@ -291,6 +310,11 @@ def _hybrids(results: ModularResults, gallery: Gallery) -> Iterator[Block]:
             f"Variance explained at wrong {naming.many}": f"{hybrid.wrong_variance_explained:.1%}",
         }
     yield table_of(
-        "How good each hybrid is. The margin is the right answer's lead in logits.", "Hand-coded", quality
+        "hybrid-scores",
+        "How good each hybrid is. The margin is the right answer's lead in logits.",
+        "Hand-coded",
+        quality,
     )
-    yield table_of(f"What each hybrid costs, and the wrong-{naming.one} control.", "Hand-coded", cost)
+    yield table_of(
+        "hybrid-costs", f"What each hybrid costs, and the wrong-{naming.one} control.", "Hand-coded", cost
+    )

@@ -14,11 +14,12 @@ def loss_columns(score: Score) -> dict[str, str]:
     return {name: loss(value) for name, value in sides.items()} | {"Right": share(score.accuracy)}
 
 
-def table_of(caption: str, corner: str, rows: dict[str, dict[str, str]]) -> DataTable:
+def table_of(name: str, caption: str, corner: str, rows: dict[str, dict[str, str]]) -> DataTable:
     """The last row names the columns."""
     header = list(list(rows.values())[-1])
     return DataTable(
+        name,
         caption,
         [corner, *header],
-        [[name, *(cells.get(x, "–") for x in header)] for name, cells in rows.items()],
+        [[first, *(cells.get(x, "–") for x in header)] for first, cells in rows.items()],
     )

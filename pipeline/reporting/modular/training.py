@@ -5,15 +5,25 @@ from typing import Any
 from ...modular.history import TrainingRun
 from ...studies.study import TRAINING, Study
 from ..record import changes_of, save_record
-from ..report import Report
+from ..report import Finding, Report
+from .story import story_of
 
 
 def present(study: Study) -> Report:
     run = study.load(TRAINING, TrainingRun)
     metrics, tags = run_metrics(run), {"regime": run.history.regime}
     content: dict[str, Any] = {"metrics": metrics, "tags": tags, "training": run.key}
-    save_record(study, metrics | tags, model=study.model_file, curves=[vars(run.history)], **content)
-    return Report(study.name, [run.history.outcome], [], [], changes_of(study.settings))
+    described = {study.model_file.name: "The trained weights."}
+    downloads = save_record(
+        study,
+        metrics | tags,
+        model=study.model_file,
+        descriptions=described,
+        curves=[vars(run.history)],
+        **content,
+    )
+    answer = [Finding(story_of([run.history]))]
+    return Report(study.name, answer, "", [], [], changes=changes_of(study.settings), downloads=downloads)
 
 
 def run_metrics(run: TrainingRun) -> dict[str, float | None]:

@@ -35,6 +35,7 @@ def body_fat_claims(results: TableResults) -> list[Claim]:
             "first",
             f"rank {ranking.index('abdomen') + 1}, {lead:.2f} times the strongest other feature",
             lead >= 1.5,
+            ["importance"],
         ),
         Claim(
             "A larger abdomen raises the predicted body fat",
@@ -42,6 +43,7 @@ def body_fat_claims(results: TableResults) -> list[Claim]:
             "raises it",
             f"correlation of value and Shapley value {direction:+.2f}",
             direction > 0,
+            ["dependence"],
         ),
         Claim(
             "Weight, adiposity and hip follow abdomen",
@@ -49,6 +51,7 @@ def body_fat_claims(results: TableResults) -> list[Claim]:
             "places 2 to 4",
             f"places 2 to 4 go to {listed(ranking[1:4])}",
             set(ranking[1:4]) == set(FOLLOWERS),
+            ["importance"],
         ),
         Claim(
             "Age, chest and biceps matter much less (each under half of the least of weight, adiposity "
@@ -57,6 +60,7 @@ def body_fat_claims(results: TableResults) -> list[Claim]:
             "much less",
             f"places {listed(ranking.index(name) + 1 for name in MINOR)}; up to {ratio:.0%} of that feature",
             ratio < 0.5,
+            ["importance"],
         ),
     ]
     methods = {method.name: method for method in explained.other_methods}
@@ -66,5 +70,14 @@ def body_fat_claims(results: TableResults) -> list[Claim]:
             deep.values.ravel(), gradient.values[np.searchsorted(gradient.rows, deep.rows)].ravel()
         )[0, 1]
         claim = "DeepExplainer and gradient × input look alike (correlation above 0.9)"
-        claims.append(Claim(claim, SOURCE, "very similar", f"correlation {likeness:.2f}", likeness > 0.9))
+        claims.append(
+            Claim(
+                claim,
+                SOURCE,
+                "very similar",
+                f"correlation {likeness:.2f}",
+                likeness > 0.9,
+                ["summary-deep-explainer", "summary-gradient-times-input"],
+            )
+        )
     return claims

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...studies.table.results import TableResults
+from ...tables.table import class_names
 from ..words import amount, cell
 
 BINS, FEWEST_ROWS = 5, 3
@@ -51,7 +52,8 @@ def _change(results: TableResults, output: int, rise: float) -> str:
     moves = "rises" if rise > 0 else "falls"
     if not table.classes:
         return f"the predicted {table.target_name} {moves} by {amount(size)}"
-    outcome = f"{table.target_name} = {table.classes[output]}"
+    names = class_names(table.target_name, table.classes)
+    outcome = f"{table.target_name} = " * (names == table.classes) + names[output]
     if not results.fits.networks:
         return f"the probability of {outcome} {moves} by {100 * size:.2g} points"
     if len(table.classes) == 2:

@@ -29,10 +29,13 @@ def ranking_finding(results: TableResults) -> str:
     return text
 
 
-def effects_finding(results: TableResults) -> str:
+def leading_features(results: TableResults) -> list[int]:
     sizes = results.explained.mean_importance
-    leading = [x for x in results.explained.order[:MOST_EFFECTS] if sizes[x] > NOTABLE * sizes.max()]
-    return " ".join(filter(None, (effect_sentence(results, feature) for feature in leading)))
+    return [x for x in results.explained.order[:MOST_EFFECTS] if sizes[x] > NOTABLE * sizes.max()]
+
+
+def effects_finding(results: TableResults) -> str:
+    return " ".join(filter(None, (effect_sentence(results, x) for x in leading_features(results))))
 
 
 def methods_finding(results: TableResults) -> str:

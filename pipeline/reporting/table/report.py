@@ -8,53 +8,69 @@ import numpy as np
 
 from ...studies.study import Study
 from ...studies.table.results import TableResults
+from ...tables.table import class_names
 from ..figures import attributions, scores
 from ..figures.style import Gallery
-from ..record import Presented, changes_of, save_record
-from ..report import Block, DataTable, Report, Section
+from ..record import ROWS_PAGE, Presented, changes_of, save_record
+from ..report import Block, DataTable, Download, Finding, Report, Section, link_to
 from ..words import amount, duration, or_dash
 from . import findings, verdicts
+from .answer import plain_answer
 from .claims import body_fat_claims
 from .rows import ROW_FILES, write_background, write_row_files
+from .rows_page import rows_page_of, write_rows_page
 
 MEASURES = {"auc": "AUC", "log_loss": "log loss", "mae": "mean absolute error", "rmse": "RMSE"}
-DETAILS = ("The split is random", "It used")  # findings that the pipeline's overview leaves to the chapter
 SUMMARIES = {"DeepExplainer": "summary-deep-explainer", "Gradient × input": "summary-gradient-times-input"}
 
 
 def present(study: Study) -> Report:
-    results, gallery = TableResults.load(study), Gallery(study.figures)
-    about_rows = write_row_files(results, study.downloads)
+    results, gallery = TableResults.load(study), Gallery.of(study)
+    write_row_files(results, study.downloads)
+    write_rows_page(study, results)
     if results.fits.networks:
         write_background(results, study.model_file, study.downloads)
+    has_learned = verdicts.has_learned(results)
     said = [
-        verdicts.leak_finding(results),
-        verdicts.score_finding(results),
-        verdicts.split_finding(results),
-        findings.ranking_finding(results),
-        findings.effects_finding(results) if verdicts.has_learned(results) else "",
-        findings.methods_finding(results),
-        findings.reading_finding(results),
+        Finding(verdicts.leak_finding(results), ["importance"]),
+        Finding(verdicts.score_finding(results), ["scores", "scores-over-splits"]),
+        Finding(verdicts.split_finding(results), ["scores"]),
+        Finding(findings.ranking_finding(results), ["importance"]),
+        Finding(findings.effects_finding(results) if has_learned else "", ["dependence"]),
+        Finding(
+            findings.methods_finding(results),
+            ["methods" if results.explained.other_methods else "summary-shapley"],
+        ),
+        Finding(findings.reading_finding(results), ["columns", "far-values"]),
     ]
-    report = Report(
+    rows = Download(
+        link_to(rows_page_of(study), study.page), f"{ROW_FILES[ROWS_PAGE]} This page holds no row."
+    )
+    sections = [
+        Section("How well it predicts", [*_scores(results, gallery)]),
+        Section("What it relies on", [*_attributions(results, gallery)]),
+        Section("Why one row got its prediction", [rows]),
+        Section("Other attribution methods", [*_methods(results, gallery)]),
+        Section("How the table was read", [*_reading(results)]),
+    ]
+    return Report(
         title=f"Predicting {results.table.target_name} from {Path(study.settings['file']).name}",
-        findings=[*filter(None, said)],
-        sections=[
-            Section("How well it predicts", [*_scores(results, gallery)]),
-            Section("What it relies on", [*_attributions(results, gallery), about_rows]),
-            Section("Other attribution methods", [*_methods(results, gallery)]),
-            Section("How the table was read", [*_reading(results)]),
-        ],
+        answer=[*plain_answer(results)],
+        lead="summary-shapley"
+        if has_learned
+        else "confusion-matrix"
+        if results.table.classes
+        else "predicted-against-actual",
+        findings=[finding for finding in said if finding.text],
+        sections=sections,
         claims=body_fat_claims(results),
         changes=changes_of(study.settings),
+        downloads=_record(study, results),
     )
-    _record(study, results)
-    return report
 
 
-def overview(studies: Mapping[str, Presented]) -> Iterator[str | DataTable]:
-    for study in studies.values():
-        yield from (text for text in study.report.findings if not text.startswith(DETAILS))
+def overview(studies: Mapping[str, Presented]) -> Iterator[Finding]:
+    return (study.report.in_brief for study in studies.values())
 
 
 def _scores(results: TableResults, gallery: Gallery) -> Iterator[Block]:
@@ -74,6 +90,7 @@ def _scores(results: TableResults, gallery: Gallery) -> Iterator[Block]:
     measures = {"score": results.score_name} | {x: MEASURES[x] for x in MEASURES if x in fits.on_random_split}
     splits = len(fits.scores["model"].by_split["score"])
     yield DataTable(
+        "scores",
         "Scores on test rows" + (f", as means over {splits} splits." if splits > 1 else "."),
         ["Model", *measures.values()],
         [
@@ -90,7 +107,7 @@ def _scores(results: TableResults, gallery: Gallery) -> Iterator[Block]:
             "Each dot is a test row. A perfect model would put them all on the line.",
         )
     else:
-        yield from _classes(actual, fits.predictions, table.classes, gallery)
+        yield from _classes(actual, fits.predictions, class_names(table.target_name, table.classes), gallery)
     key, measure = verdicts.judged_by(results)
     if splits > 1:
         each = {names[model]: fits.scores[model].by_split[key] for model in ("linear", "model", "boosting")}
@@ -103,7 +120,8 @@ def _scores(results: TableResults, gallery: Gallery) -> Iterator[Block]:
         yield gallery.add(
             "training-loss",
             scores.loss_curves(network.curves),
-            "The loss of the network explained here, or of the first of its members, while it trained.",
+            "The loss of the network explained here, or of the first of its members, while it trained. "
+            "Where the dashed line turns up, it has begun to overfit.",
         )
 
 
@@ -120,6 +138,7 @@ def _classes(
         for x in (actual, predicted, actual[actual == predicted])
     )
     yield DataTable(
+        "classes",
         "Each row is given its likeliest class. Precision is the share of those given a class that have it, "
         "and recall the share of those that have it that are given it.",
         ["Class", "Test rows", "Precision", "Recall"],
@@ -148,9 +167,9 @@ def _attributions(results: TableResults, gallery: Gallery) -> Iterator[Block]:
     )
     yield gallery.add(
         "summary-shapley",
-        attributions.summary(shapley.values, features, outputs, "Shapley values"),
+        attributions.summary(shapley.values, features, outputs, "Shapley values", order),
         "One dot per row and feature. Dots to the right raise the prediction; their colour shows whether "
-        "high or low values do so.",
+        "high or low values do so. A category with many levels has a line for each common one.",
     )
     yield gallery.add(
         "importance",
@@ -181,6 +200,7 @@ def _methods(results: TableResults, gallery: Gallery) -> Iterator[Block]:
     seconds = results.seconds.taken
     note = "With interaction values." if shapley.interactions is not None else ""
     yield DataTable(
+        "methods",
         "Error is the summed absolute difference from the Shapley values, over their summed absolute size. "
         "Rank agreement is Spearman's correlation of the features' importance. Times include any "
         "first-call set-up.",
@@ -200,9 +220,11 @@ def _methods(results: TableResults, gallery: Gallery) -> Iterator[Block]:
     for method in methods:
         if method.name in SUMMARIES and method.values is not None:
             features = results.shown_features.iloc[method.rows]
-            figure = attributions.summary(method.values, features, results.outputs, method.name)
+            figure = attributions.summary(
+                method.values, features, results.outputs, method.name, results.explained.order
+            )
             caption = (
-                f"The summary by {method.name}, to compare with the Shapley values' above. Its error is "
+                f"The summary by {method.name}, with the features in the Shapley values' order. Its error is "
                 f"{or_dash(method.error, '.0%')}."
             )
             yield gallery.add(SUMMARIES[method.name], figure, caption)
@@ -213,6 +235,7 @@ def _reading(results: TableResults) -> Iterator[Block]:
     yield " ".join(table.notes)
     levels = findings.level_remarks(results)
     yield DataTable(
+        "columns",
         "What was done to each column. Means, deviations and category levels come from the training rows "
         "alone.",
         ["Column", "Read as", "Feature", "What was done"],
@@ -228,13 +251,14 @@ def _reading(results: TableResults) -> Iterator[Block]:
     )
     if outliers := findings.far_values(results):
         yield DataTable(
+            "far-values",
             "Values far from the rest of their column. They were kept; check whether they are typing errors.",
             ["Column", "Row in file", "Value, rounded", "Column's median"],
             outliers,
         )
 
 
-def _record(study: Study, results: TableResults) -> None:
+def _record(study: Study, results: TableResults) -> list[Download]:
     table, fits, explained = results.table, results.fits, results.explained
     own = fits.scores["model"].by_split
     metrics: dict[str, float | None] = {"random_split_score": fits.on_random_split["score"]}
@@ -262,12 +286,15 @@ def _record(study: Study, results: TableResults) -> None:
         "splits": len(own["score"]),
         **metrics,
     }
-    save_record(
+    saved = {study.model_file.name: "The network with its preprocessing, for the command glassnet predict."}
+    return save_record(
         study,
         summary,
         model=study.model_file if fits.networks else None,
         loads_in_mlflow=True,
         private=[] if study.settings["log_rows"] else ROW_FILES,
+        descriptions=saved
+        | {name: f"{text} It holds rows of the table." for name, text in ROW_FILES.items()},
         metrics=metrics,
         curves=[network.curves for network in fits.networks[:1]],
         training=fits.key or None,

@@ -1,4 +1,4 @@
-"""The files that hold rows of the table: every explained row's attributions, and one row's waterfall."""
+"""The files that hold rows of the table: the explained test rows' attributions, and the background."""
 
 from pathlib import Path
 
@@ -14,17 +14,20 @@ from ...studies.table.saved import BACKGROUND, Background, SavedModel
 from ...tables.layout import distinct_names
 from ...tables.table import typed_labels
 from ...tables.workbook import write_workbook
-from ..figures import attributions
-from ..figures.style import Gallery
+from ..record import ROWS_PAGE
 
-WORKBOOK, ALL_VALUES, WATERFALL = "attributions.xlsx", "attributions.parquet", "waterfall.png"
-ROW_FILES = [WORKBOOK, ALL_VALUES, WATERFALL, BACKGROUND]
+WORKBOOK, ALL_VALUES = "attributions.xlsx", "attributions.parquet"
+ROW_FILES = {
+    ROWS_PAGE: "Any row's prediction, and what led to it.",
+    WORKBOOK: "The explained test rows, with their predictions and Shapley values.",
+    ALL_VALUES: "The Shapley values for every class; the workbook has each row's predicted and actual one.",
+    BACKGROUND: "The encoded training rows, against which the model explains new ones.",
+}
 MOST_VALUES = 1_000_000  # in a sheet that has a line for every class
 ROWS_AT_ONCE = 50
 
 
-def write_row_files(results: TableResults, folder: Path) -> str:
-    """Returns what the report should say of them."""
+def write_row_files(results: TableResults, folder: Path) -> None:
     table, explained, shapley = results.table, results.explained, results.explained.shapley
     actual, predicted = table.targets[explained.rows], results.explained_predictions
     in_file, outputs = table.source_rows[explained.rows], np.array(results.outputs, object)
@@ -66,13 +69,8 @@ def write_row_files(results: TableResults, folder: Path) -> str:
     if not shapley.exact:
         sheets["Standard errors"] = lines(shapley.standard_errors, in_workbook)
     write_workbook(folder / WORKBOOK, sheets)
-    _draw_waterfall(results, folder)
-    text = (
-        f"This page holds no row of the table. Among the downloads, {WORKBOOK} has every explained row's "
-        f"values, and {WATERFALL} follows the row with the most unusual prediction."
-    )
     if in_workbook.all():
-        return text
+        return
 
     def block(start: int) -> pa.Table:
         chosen = every_output & (np.arange(len(in_file)) // ROWS_AT_ONCE == start)[:, None]
@@ -88,7 +86,6 @@ def write_row_files(results: TableResults, folder: Path) -> str:
     ):
         for start in range(-(-len(in_file) // ROWS_AT_ONCE)):
             file.write_table(block(start))
-    return f"{text} The workbook has each row's predicted and actual class, and {ALL_VALUES} every class."
 
 
 def write_background(results: TableResults, model_file: Path, folder: Path) -> None:
@@ -96,17 +93,3 @@ def write_background(results: TableResults, model_file: Path, folder: Path) -> N
     saved, rows = storage.load(model_file, SavedModel), results.whole.rows if results.whole else results.split
     inputs = saved.encoder.encode(results.table.features.iloc[rows.train])
     storage.save(folder / BACKGROUND, Background(saved.mark, inputs))
-
-
-def _draw_waterfall(results: TableResults, folder: Path) -> None:
-    shapley = results.explained.shapley
-    row = int(np.abs(shapley.values.sum(1)).max(1).argmax())
-    output = int((shapley.values[row].sum(0) + shapley.base_values).argmax())
-    figure = attributions.waterfall(
-        shapley.values[row, :, output],
-        shapley.base_values[output],
-        results.explained_features.iloc[[row]],
-        results.outputs[output],
-        results.table.source_rows[results.explained.rows[row]],
-    )
-    Gallery(folder).add(Path(WATERFALL).stem, figure, "")

@@ -41,7 +41,12 @@ def _train_in(folder: Path, study: Study, recipe: Needs, key: str) -> Trainer:
         print(f"{study.name}: resuming at epoch {trainer.epoch:,}", flush=True)
     saved = time.monotonic()
     with study.monitor.training(
-        study, recipe, key, epochs=recipe.training.epochs, start=trainer.epoch
+        study,
+        recipe,
+        key,
+        epochs=recipe.training.epochs,
+        may_stop_sooner=recipe.training.may_stop_sooner,
+        start=trainer.epoch,
     ) as show:
         for history in trainer.run():
             if trainer.is_at_snapshot:

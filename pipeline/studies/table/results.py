@@ -52,6 +52,8 @@ class Explained:
     shapley: Attribution
     other_methods: list[MethodResult]
     importance: Float[np.ndarray, "split feature"]  # the mean absolute Shapley value
+    training_rows: Int[np.ndarray, " row"]  # as many as `max_rows` leaves room for
+    of_training_rows: Attribution | None
 
     @property
     def mean_importance(self) -> Float[np.ndarray, " feature"]:

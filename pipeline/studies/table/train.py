@@ -13,6 +13,8 @@ from ..study import PREPARED, TRAINING, Study
 from .results import EncodedSplit, Fits, Prepared
 from .saved import SavedModel
 
+WATCHED_ROWS = 2000  # for the curve of the test loss
+
 
 def train(study: Study) -> None:
     prepared, own = study.load(PREPARED, Prepared), study.given.get("model")
@@ -31,7 +33,9 @@ def train(study: Study) -> None:
     if own:
         key, answers = "", [own.predictions(table, own.fit(table, x.rows), x.rows.test) for x in tested]
     else:
-        networks, key = fit_networks(study, training, task=task, classes=len(table.classes))
+        watched = splits[0].rows.test[:: -(-len(splits[0].rows.test) // WATCHED_ROWS)]
+        test = Examples(splits[0].encoder.encode(table.features.iloc[watched]), table.targets[watched])
+        networks, key = fit_networks(study, training, task=task, classes=len(table.classes), test=test)
         answers = list(map(tested_on, tested, networks, strict=False))
         saved, network = (prepared.whole, networks[-1]) if prepared.whole else (splits[0], networks[0])
         about = (table.target_name, table.classes, network.scale, network.floor, table.label_type)

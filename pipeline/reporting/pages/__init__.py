@@ -1,0 +1,1 @@
+"""The HTML pages: templates, their style and scripts, and what fills them."""
