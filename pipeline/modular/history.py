@@ -1,5 +1,6 @@
 """A run's curves, the milestones that can be read from them, and the epochs whose weights are kept."""
 
+import math
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -45,12 +46,14 @@ class History:
 
     @property
     def regime(self) -> Regime:
+        """One that collapsed on the way is judged by its end."""
+        if self.grokked_at is None and self.test_accuracy[-1] <= LEARNED_ACCURACY:
+            return "memorizes" if self.train_accuracy[-1] > LEARNED_ACCURACY else "does not fit"
         fitted, generalized = (
-            self._first_epoch_past(x, LEARNED_ACCURACY) for x in (self.train_accuracy, self.test_accuracy)
+            next((epoch for epoch, x in zip(self.epoch, own, strict=True) if x > LEARNED_ACCURACY), math.inf)
+            for own in (self.train_accuracy, self.test_accuracy)
         )
-        if generalized is None:
-            return "does not fit" if fitted is None else "memorizes"
-        return "groks" if fitted is not None and generalized > DELAY * fitted else "generalizes at once"
+        return "groks" if generalized > DELAY * fitted else "generalizes at once"
 
     @property
     def outcome(self) -> str:
@@ -59,8 +62,10 @@ class History:
             return f"did not grok: {end}, with {self.train_accuracy[-1]:.2%} on the training pairs"
         return f"passed {GROKKED_ACCURACY:.0%} on the test pairs at epoch {self.grokked_at:,}; {end}"
 
-    def _first_epoch_past(self, accuracies: list[float], bar: float = GROKKED_ACCURACY) -> int | None:
-        return next((epoch for epoch, x in zip(self.epoch, accuracies, strict=True) if x > bar), None)
+    def _first_epoch_past(self, accuracies: list[float]) -> int | None:
+        return next(
+            (epoch for epoch, x in zip(self.epoch, accuracies, strict=True) if x > GROKKED_ACCURACY), None
+        )
 
     def has_settled(self, *, epochs: int, tolerance: float) -> bool:
         """Whether, over the last `epochs`, every test pair stayed right and the weight norm stood still."""

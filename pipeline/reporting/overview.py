@@ -83,7 +83,7 @@ def write_overview(studies: Sequence[Study]) -> None:
 
     write_json(
         reports / "claims.json",
-        [{x: y for x, y in vars(claim).items() if x != "evidence"} for claim in claims],
+        [{x: y for x, y in vars(claim).items() if x not in ("evidence", "is_open")} for claim in claims],
     )
     metrics = {name: study.record.metrics for name, study in presented.items()}
     write_json(reports / "metrics.json", metrics | {"claims": {"held": held, "tested": len(claims)}})

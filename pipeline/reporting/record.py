@@ -56,10 +56,14 @@ class Presented:
 def changes_of(settings: Mapping[str, Any]) -> list[str]:
     """The preset and the settings that the user chose, as `key=value`."""
     return [
-        f"{key}={value}"
+        f"{key}={_as_typed(value)}"
         for key, value in settings["changes"].items()
         if key not in IDENTIFYING | LOOKS and (key, str(value)) not in UNREMARKABLE
     ]
+
+
+def _as_typed(value: Any) -> str:
+    return f"[{','.join(map(_as_typed, value))}]" if isinstance(value, list | tuple) else str(value)
 
 
 def parameters_of(study: Study) -> dict[str, Any]:

@@ -84,6 +84,7 @@ class Claim:
     measured: str
     holds: bool
     evidence: list[str] = field(default_factory=list)
+    is_open: bool = False  # it was not shown to hold, but neither was it shown not to
 
     def __post_init__(self) -> None:
         self.holds = bool(self.holds)  # comparisons of numpy numbers give numpy's own kind

@@ -20,6 +20,7 @@ def compare_best(results: SweepResults) -> tuple[list[str], DataTable]:
     rows = []
     for name, points, values, *timed in zip(names, sweep.confirmations, *measures.values(), strict=True):
         spread = [results.text(of(values)) if values else "–" for of in (median, min, max)]
+        spread[-1] += f" ({values.count(NEVER)} of {len(values)})" * (NEVER in values)
         times = [duration(median(x) if x and median(x) != NEVER else None) for x in timed]
         rows.append([name, label(points[0].setting) if points else "none succeeded", *spread, *times])
     caption = (

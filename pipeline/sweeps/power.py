@@ -42,7 +42,7 @@ def needs_of(records: Iterable[Record]) -> dict[tuple[str, bool], Need]:
 
 
 def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
-    """Those whose operations the sweep has. One that its fractions cannot show does not hold."""
+    """Those whose operations the sweep has. One that its fractions are too coarse for is left open."""
     needs = needs_of(records)
     decayed = {operation: need for (operation, has_decay), need in needs.items() if has_decay}
     bar = f"the least fraction at which most seeds pass {LEARNED_ACCURACY:.0%} on the test pairs"
@@ -54,6 +54,7 @@ def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
             "; ".join(f"{name}: {own} with, {without} without" for name, (own, without) in both.items()),
             all(own.works <= without.fails / 2 for own, without in both.values()),
             EVIDENCE,
+            is_open=all(own.fails < without.works / 2 for own, without in both.values()),
         )
     if pairs := [(x, y) for x, y in SYMMETRIC_AND_NOT if x in decayed and y in decayed]:
         yield Claim(
@@ -63,6 +64,7 @@ def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
             "; ".join(f"{x}: {decayed[x]}, {y}: {decayed[y]}" for x, y in pairs),
             all(decayed[x].works <= decayed[y].fails for x, y in pairs),
             EVIDENCE,
+            is_open=all(decayed[x].fails < decayed[y].works for x, y in pairs),
         )
     if {"subtract", "divide"} <= decayed.keys():
         yield Claim(
@@ -72,6 +74,7 @@ def power_claims(records: Iterable[Record]) -> Iterator[Claim]:
             f"subtract: {decayed['subtract']}, divide: {decayed['divide']}",
             round(abs(decayed["subtract"].works - decayed["divide"].works), 6) <= ABOUT,
             EVIDENCE,
+            is_open=min(decayed["subtract"].works, decayed["divide"].works) > 1,
         )
     if HARDEST in decayed:
         need = decayed[HARDEST]

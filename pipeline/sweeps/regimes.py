@@ -41,10 +41,10 @@ def phase_picture(results: SweepResults, gallery: Gallery) -> Iterator[Picture]:
     diagrams = [x for grid in results.sweep.grids for x in _diagrams(results, grid)]
     if 0 < len(diagrams) <= MOST_DIAGRAMS and max(len(x.cells) for x in diagrams) <= MOST_CELLS:
         caption = (
-            f"Each stripe is one seed. A run fits when {LEARNED_ACCURACY:.0%} of its training pairs are "
-            "right, and memorizes if its test pairs never get that far. It groks if they take over "
-            f"{DELAY} times as long. A cell gives the median epoch of passing {GROKKED_ACCURACY:.0%} on the "
-            "test pairs, or else the median test accuracy at the end."
+            f"Each stripe is one seed. A run memorizes if it ends with over {LEARNED_ACCURACY:.0%} of its "
+            "training pairs right, but not of its test pairs. It groks if those get there too, in over "
+            f"{DELAY} times as many epochs. A cell gives the median epoch of passing {GROKKED_ACCURACY:.0%} "
+            "on the test pairs, or else the median test accuracy at the end."
         )
         yield gallery.add("phases", phase_diagram(diagrams), caption)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from statistics import median
+from statistics import fmean
 
 from ..reporting.record import Record
 from ..studies.kinds import KINDS
@@ -29,15 +29,18 @@ class SweepResults:
         return "never" if value == NEVER else format(value, self.outcome.style)
 
     def with_confirmations(self) -> Sweep:
-        """Each grid's best setting, on seeds that had no say in its choice. A failed seed rules one out."""
+        """Each grid's best setting, on seeds that had no say in its choice.
+
+        It goes by the mean, so that one seed which fails or never groks rules a setting out.
+        """
         confirmations: list[list[Point]] = []
         for grid in self.sweep.grids:
             whole = [seeds for seeds in by_setting(grid) if len(self.values_of(seeds)) == len(seeds)]
-            medians = [median(self.values_of(seeds)) for seeds in whole]
-            if not medians or (best := self.outcome.best(medians)) == NEVER:
+            means = [fmean(self.values_of(seeds)) for seeds in whole]
+            if not means or (best := self.outcome.best(means)) == NEVER:
                 confirmations.append([])
                 continue
-            point = whole[medians.index(best)][0]
+            point = whole[means.index(best)][0]
             confirmations.append(
                 [
                     Point(point.setting | {"seed": str(seed)}, point.trial.with_seed(seed), point.fixed)

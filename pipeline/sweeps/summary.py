@@ -57,7 +57,11 @@ def summarize(sweep: Sweep) -> str:
     claims = [*power_claims(records)] if sweep.claims else []
     if claims:
         answer = [
-            Finding(f"{'Holds' if x.holds else 'Does not hold'}: {x.claim} ({x.measured}).") for x in claims
+            Finding(
+                f"{'Holds' if x.holds else 'Undecided' if x.is_open else 'Does not hold'}: {x.claim} "
+                f"({x.measured})."
+            )
+            for x in claims
         ]
     answer, findings = (answer, findings) if answer else (findings, [])
     lead = next((x.name for x in blocks if isinstance(x, DataTable | Picture)), "")

@@ -83,17 +83,19 @@ PUBLISHED = {
 
 
 @pytest.mark.parametrize(
-    ("change", "failing"),
+    ("change", "failing", "is_open"),
     [
-        ({}, []),
-        ({("add", 0): 0.5}, ["Weight decay"]),
-        ({("subtract", 1): 0.2, ("divide", 1): 0.2}, ["Symmetric"]),
-        ({("divide", 1): 0.8}, ["a − b needs"]),
-        ({("divide", 1): 2, ("subtract", 1): 2}, ["a − b needs"]),
-        ({("a**3+a*b**2+b", 1): 0.8}, ["a³ + ab² + b"]),
+        ({}, [], False),
+        ({("add", 0): 0.5}, ["Weight decay"], True),
+        ({("add", 1): 0.35, ("add", 0): 0.35}, ["Weight decay"], False),
+        ({("subtract", 1): 0.2, ("divide", 1): 0.2}, ["Symmetric"], True),
+        ({("add", 1): 0.35, ("add", 0): 2, ("subtract", 1): 0.2, ("divide", 1): 0.2}, ["Symmetric"], False),
+        ({("divide", 1): 0.8}, ["a − b needs"], False),
+        ({("divide", 1): 2, ("subtract", 1): 2}, ["a − b needs"], True),
+        ({("a**3+a*b**2+b", 1): 0.8}, ["a³ + ab² + b"], False),
     ],
 )
-def test_each_of_powers_claims_holds_as_published_and_can_fail(change, failing):
+def test_each_of_powers_claims_holds_as_published_and_can_fail(change, failing, is_open):
     records = [
         Record(
             "",
@@ -111,6 +113,7 @@ def test_each_of_powers_claims_holds_as_published_and_can_fail(change, failing):
     ]
     claims = [*power_claims(records)]
     failed = [x.claim for x in claims if not x.holds]
+    assert [x.is_open for x in claims if not x.holds] == [is_open] * len(failing)
     assert (
         len(claims) == 4
         and len(failed) == len(failing)

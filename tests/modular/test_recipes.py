@@ -173,6 +173,7 @@ def test_a_run_can_stop_as_it_groks(train_adder, grokked):
     [
         ([0, 0.5, 0.8, 0.89, 0.9], [0, 0, 0, 0.1, 0.1], "does not fit"),
         ([0, 1, 1, 1, 1], [0, 0, 0.1, 0.3, 0.6], "memorizes"),
+        ([0, 1, 1, 0.5, 0], [0, 0.5, 0.95, 0.5, 0], "does not fit"),
         ([0, 1, 1, 1, 1], [0, 0, 0, 0.5, 0.97], "groks"),
         ([0, 1, 1, 1, 1], [0, 0, 0.5, 1, 1], "generalizes at once"),
         ([0, 0.1, 0.2, 0.5, 1], [0, 0, 0.1, 0.4, 1], "generalizes at once"),

@@ -1,6 +1,5 @@
 """What a reader can do on the pages, with the keyboard, in a real browser."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -32,13 +32,15 @@ def phase_diagram(diagrams: Sequence[Diagram]) -> Figure:
     sizes = ([len(ticks) for ticks in diagram.ticks.values()] for diagram in diagrams)
     across, up = map(max, zip(*sizes, strict=True))
     longest = max(len(short(x, 24)) for diagram in diagrams for x in [*diagram.ticks.values()][1])
-    width = 0.6 + 0.08 * longest + 0.55 * across
-    columns = max(1, min(len(diagrams), int(10.5 / width)))
+    inches = 0.6 + 0.08 * longest + 0.55 * across
+    columns = max(1, min(len(diagrams), int(11.5 / inches)))
     rows = math.ceil(len(diagrams) / columns)
-    size = (max(7.2, width * columns), 0.9 + (1.05 + 0.34 * up) * rows)
+    size = (max(7.2, inches * columns), 0.9 + (1.05 + 0.34 * up) * rows)
     figure, panels = canvas("What becomes of training under each setting", rows, columns, size=size)
     for axes, diagram in zip(panels, diagrams, strict=False):
         _draw(axes, diagram)
+        width, height = map(len, diagram.ticks.values())
+        axes.set_box_aspect(0.62 * height / width)
     for axes in panels[len(diagrams) :]:
         axes.set_axis_off()
     handles = [Patch(facecolor=fill, edgecolor="grey", label=regime) for regime, fill in FILLS.items()]

@@ -16,9 +16,9 @@ def story_of(histories: Sequence[History]) -> str:
         learned = (
             f"memorized {its} training pairs"
             if regime == "memorizes"
-            else f"did not fit even {its} training pairs"
+            else f"ended without fitting even {its} training pairs"
         )
-        return f"{it} {learned}, and ended with {ends}."
+        return f"{it} {learned}, and got {ends}."
     if None in memorized + grokked:
         return f"{it} {'grokked' if regime == 'groks' else 'generalized'} in part, and ended with {ends}."
     when = f"epoch{'s' * (len(histories) > 1)} {listed(f'{x:,.0f}' for x in grokked)}"
