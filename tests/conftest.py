@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -48,3 +49,7 @@ def train_adder(adder_recipe):
 @pytest.fixture(scope="session")
 def grokked(train_adder):
     return train_adder()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries' objects, which every search for garbage would otherwise go through

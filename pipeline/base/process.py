@@ -12,6 +12,7 @@ from contextlib import contextmanager
 
 from .errors import GlassnetError
 
+WORTH_RELEASING = 30_000_000  # bytes
 ENVIRONMENT = {
     "DVC_NO_ANALYTICS": "1",
     "DO_NOT_TRACK": "true",
@@ -39,10 +40,17 @@ def start_program() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def release_memory() -> None:
-    gc.collect()
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
-        libc.malloc_trim(0)  # glibc keeps freed memory that lies between blocks in use
+@contextmanager
+def releasing_memory() -> Iterator[None]:
+    """Afterwards, if the block took much. Looking for garbage costs a third of a second."""
+    import psutil  # which `glassnet --help` does without
+
+    before = psutil.Process().memory_info().rss
+    yield
+    if psutil.Process().memory_info().rss - before > WORTH_RELEASING:
+        gc.collect()
+        if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+            libc.malloc_trim(0)  # glibc keeps freed memory that lies between blocks in use
 
 
 @contextmanager

@@ -14,12 +14,10 @@ from ..modular.checkpoints import Checkpoint
 from ..modular.folding import quickest_form
 from ..modular.loss import losses_and_margins
 from ..modular.pair_model import PairModel
-from .results import Score
+from .results import SAMPLE, Score
 from .structure import Structure, find_structure, plain_numbers
 
 BATCH = 1024  # pairs whose activations stay in cache
-# Up to this many pairs, logits are kept. Past it they would take gigabytes, and controls use a sample.
-SAMPLE = 256**2
 
 Rows = slice | Int[Tensor, " row"]
 Logits = Callable[[Rows], Float[Tensor, "row p"]]

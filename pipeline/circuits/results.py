@@ -17,6 +17,9 @@ from .settings import PARTS, Part
 Verdict = Literal[
     "circuit", "no sparse circuit", "no group", "memorizing", "partly right", "untrained", "unknown operation"
 ]
+# Up to this many pairs, logits are kept. Past it they would take gigabytes, and controls use a sample.
+SAMPLE = 256**2
+SCRUBBED_PAIRS = 4096
 # Zhong's boundaries between the clock and the pizza.
 SYMMETRIC, IRRELEVANT = 0.98, 0.6
 WELL_EXPLAINED = 0.8  # of a neuron's variance, by a single representation

@@ -11,9 +11,8 @@ from torch import Tensor
 
 from .causal import NeuronGroups, name_of_neurons
 from .pairs import Pairs
-from .results import Score, Scrub, Scrubbing
+from .results import SCRUBBED_PAIRS, Score, Scrub, Scrubbing
 
-SCRUBBED_PAIRS = 4096
 AROUND = "around"
 
 Donors = Int[Tensor, " pair"]

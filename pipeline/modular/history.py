@@ -77,7 +77,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Start:
+class Origin:
     """The checkpoint that a run went on from."""
 
     name: str
@@ -94,7 +94,7 @@ class Start:
 class TrainingRun:
     history: History
     key: str  # under which MLflow may already have its curves
-    start: Start | None = None
+    start: Origin | None = None
 
 
 def snapshot_file(epoch: int) -> str:

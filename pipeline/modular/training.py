@@ -14,7 +14,7 @@ from ..base.errors import GlassnetError
 from .architectures import build
 from .checkpoints import PARTS, Checkpoint, load_checkpoint
 from .folding import measure_by_batch
-from .history import History, Start, snapshot_epochs
+from .history import History, Origin, snapshot_epochs
 from .loss import losses_and_margins
 from .optimizers import optimizers_for
 from .pair_model import is_matrix
@@ -57,14 +57,14 @@ class Trainer:
             self.model, self.tokens[self.is_training], self.labels[self.is_training], training.loss
         )
 
-    def _take_weights(self, start: Checkpoint) -> Start:
+    def _take_weights(self, start: Checkpoint) -> Origin:
         self.model.load_state_dict(start.model.state_dict())
         seen = None
         if start.is_training is not None:
             known = torch.zeros(self.operation.answers.shape, dtype=torch.bool)
             known[*start.tokens[start.is_training, :2].T] = True
             seen = int(known[*self.tokens[~self.is_training, :2].cpu().T].sum())
-        return Start(Path(self.recipe.training.start_from or "").name, seen)
+        return Origin(Path(self.recipe.training.start_from or "").name, seen)
 
     def run(self) -> Iterator[History]:
         """Train to the end, pausing after each evaluation."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..attribution.settings import Shapley
 from ..base.fingerprint import fingerprint, source_of
-from ..base.process import release_memory
+from ..base.process import releasing_memory
 from ..base.settings import Device, FigureFormat, Seed, Settings
 from ..circuits.settings import Analysis, Given, Hybrids
 from ..modular.settings import Recipe
@@ -150,10 +150,10 @@ def function_in(module: str, name: str) -> Callable[..., Any]:
 def run_step(study: Study, step: str) -> Any:
     kind = kind_of(study)
     function, started = function_in(module := kind.modules[step], step), time.perf_counter()
-    result = function(study)
+    with releasing_memory():  # what one step held would otherwise add to the next one's peak
+        result = function(study)
     if module in kind.steps:
         study.monitor.note_time(study.results / kind.steps[module], time.perf_counter() - started)
-    release_memory()  # what one step held would otherwise add to the next one's peak
     return result
 
 

@@ -16,7 +16,7 @@ from ..studies.study import PAGE
 from .confirmation import compare_best
 from .power import power_claims
 from .regimes import count_regimes, last_test_accuracy, phase_picture, regime_findings
-from .results import SweepResults
+from .results import NEVER, SweepResults
 from .sweep import TABLE, Point, Sweep, by_setting, label
 
 MOST_ROWS_PRINTED = 40
@@ -52,7 +52,11 @@ def summarize(sweep: Sweep) -> str:
         findings += [Finding(text, ["phases", "settings"]) for text in regime_findings(records)]
         blocks += phase_picture(results, gallery)
     if panels := [panel for grid in sweep.grids if (panel := _panel(results, grid)).lines]:
-        caption = "Each mark is one seed, and lines join the medians."
+        caption = (
+            "Each mark is one seed, and lines join the medians."
+            + " Numbers count the seeds that never got there."
+            * (NEVER in results.values_of(sweep.points.values()))
+        )
         blocks += [gallery.add("outcome", outcomes(panels, outcome), caption), table]
     claims = [*power_claims(records)] if sweep.claims else []
     if claims:

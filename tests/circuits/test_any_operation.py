@@ -56,7 +56,7 @@ def inspect(tmp_path, adder_settings):
             checkpoint, dissection.circuit, Hybrids(combinations=[]), control_seed=0
         )
         results = ModularResults(dissection, comparison, None, None, None)
-        return checkpoint, results, " ".join(model_findings(results))
+        return checkpoint, results, " ".join(x.text for x in model_findings(results))
 
     return run
 

@@ -131,7 +131,9 @@ def test_with_many_classes_the_workbook_is_short_and_a_parquet_file_is_whole(gla
     sheets = pd.read_excel("out/downloads/attributions.xlsx", None, engine="openpyxl")
     whole, rows = pd.read_parquet("out/downloads/attributions.parquet"), sheets["Rows"]
     wanted = {
-        (x["row in file"], f"logit of {x[y]}") for _, x in rows.iterrows() for y in ("actual", "predicted")
+        (x["row in file"], f"logit of price = {x[y]}")
+        for _, x in rows.iterrows()
+        for y in ("actual", "predicted")
     }
     in_workbook = [key in wanted for key in zip(whole["row in file"], whole["output"], strict=True)]
     assert len(whole) == 5 * len(rows)
@@ -139,7 +141,7 @@ def test_with_many_classes_the_workbook_is_short_and_a_parquet_file_is_whole(gla
 
 
 def test_a_table_that_encodes_to_too_many_inputs_is_refused(glassnet):
-    levels = np.array([f"level {row % 15}" for row in range(300)])
+    levels = np.array([chr(97 + row % 15) for row in range(300)])
     frame = pd.DataFrame(dict.fromkeys(map("c{}".format, range(700)), levels)).assign(
         price=np.arange(300) / 7
     )

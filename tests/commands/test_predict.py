@@ -57,7 +57,7 @@ def test_a_classifier_is_judged_and_described_in_the_users_words(result):
     summary, said = result.summary, " ".join(result.findings)
     assert (summary["verdict"], summary["split"], summary["suspected_leaks"]) == ("learned", "random", [])
     assert min(summary["auc"], summary["boosting_auc"]) > 0.9 and summary["log_loss"] < 0.35
-    assert "the odds of sold = 1 rise" in said.partition("As size rises")[2].partition(". ")[0]
+    assert "the odds of sold rise" in said.partition("As size rises")[2].partition(". ")[0]
     assert "Where colour is red rather than" in said
     assert "<iframe sandbox" in result._repr_html_()
 

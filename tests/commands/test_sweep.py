@@ -94,11 +94,11 @@ def is_working(process):
 
 
 def test_a_killed_sweep_resumes_and_ends_with_the_same_bytes(folder, train_adder):
-    changes = {"epochs": 4000, "stop_when_settled": False, "d_mlp": 64, "modulus": 13, "evaluate_every": 500}
+    changes = {"epochs": 3000, "stop_when_settled": False, "d_mlp": 64, "modulus": 13, "evaluate_every": 500}
     words = [
         "glassnet",
         "sweep",
-        "modular",
+        "training",
         "preset=small",
         "device=cpu",
         *(f"{x}={y}" for x, y in changes.items()),

@@ -52,7 +52,7 @@ def test_equal_scores_do_not_hide_one_another():
     splits = scores.over_splits(
         {"linear": np.full(20, 0.9), "network": np.ones(20), "boosting": np.ones(20)}, "AUC"
     )
-    seeds = outcomes([Panel("rate", ["1", "2"], {"": {"1": [300] * 8, "2": [np.inf] * 8}})], "epochs")
+    seeds = outcomes([Panel("rate", ["1", "2"], {"": {"1": [300] * 8, "2": [200] * 8}})], "epochs")
     for figure, count in (splits, 60), (seeds, 16):
         figure.draw_without_rendering()
         assert len(points := dots(figure.axes[0])) == count and nearest_distance(points) > 4

@@ -26,7 +26,7 @@ def test_a_table_that_encodes_to_too_much_is_refused(rows, inputs):
 
 
 def test_features_that_tie_share_the_last_of_their_places():
-    assert Explained(None, None, [], np.array([[0, 5, 0, 2]])).ranks.tolist() == [[4, 1, 4, 2]]
+    assert Explained(None, None, [], np.array([[0, 5, 0, 2]]), None, None).ranks.tolist() == [[4, 1, 4, 2]]
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])

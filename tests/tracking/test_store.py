@@ -27,13 +27,14 @@ with open_store() as client:
     publish(client, pathlib.Path("{}"))
 """
 TRAIN = """
-import pathlib
+import pathlib, time
 from glassnet.base.process import plain_messages
 from glassnet.base.files import read_json
 from glassnet.studies.modular import train
 from glassnet.studies.study import Study
 from glassnet.tracking import monitor
 monitor.SECONDS_BETWEEN_UPDATES = train.SECONDS_BETWEEN_SAVES = 0.2
+monitor.show_losses = lambda *_: time.sleep(0.5)  # so that it is still training when it is stopped
 with plain_messages():
     settings = read_json(pathlib.Path("settings.json"))
     train.train(Study.in_folder("adder", settings, pathlib.Path("out"), monitor=monitor.LiveMonitor()))
@@ -148,11 +149,11 @@ def test_curves_appear_during_training_and_a_resumed_run_adds_each_point_once(
         "preset": "small",
         "modulus": 13,
         "d_mlp": 64,
-        "epochs": 4000,
+        "epochs": 400,
         "stop_when_settled": False,
-        "evaluate_every": 200,
+        "evaluate_every": 4,
     }
-    write_json(folder / "settings.json", settings := compose("modular", changes))
+    write_json(folder / "settings.json", settings := compose("training", changes))
     with in_background(sys.executable, "-c", TRAIN, stderr=subprocess.PIPE, text=True) as first:
         wait_for(
             lambda: (
@@ -164,7 +165,7 @@ def test_curves_appear_during_training_and_a_resumed_run_adds_each_point_once(
         assert "Traceback" not in first.communicate()[1]
         assert first.returncode
 
-    other = Study.in_folder("adder", compose("modular", changes, {"epochs": 200}), folder / "other")
+    other = Study.in_folder("adder", compose("modular", changes, {"epochs": 4}), folder / "other")
     monkeypatch.setattr(monitor, "SECONDS_BETWEEN_UPDATES", 1e9)
     train(other)
     assert "resuming" not in capsys.readouterr().out
@@ -177,7 +178,7 @@ def test_curves_appear_during_training_and_a_resumed_run_adds_each_point_once(
     client, (run,) = runs_in(folder)
     assert run.info.status == "FINISHED"
     assert sorted(x.step for x in client.get_metric_history(run.info.run_id, "test_loss")) == [
-        *range(0, 4001, 200)
+        *range(0, 401, 4)
     ]
 
 

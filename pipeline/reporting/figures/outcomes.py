@@ -33,8 +33,9 @@ def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
     values = np.concatenate([x for panel in panels for line in panel.lines.values() for x in line.values()])
     highest = values[np.isfinite(values)].max(initial=0) or 1
     never = 1.18 * highest  # the height at which runs without an outcome are marked
+    names = [*dict.fromkeys(label for panel in panels for label in panel.lines)]  # one colour in every panel
     for axes, panel in zip(grid, panels, strict=False):
-        _draw(axes, panel, never)
+        _draw(axes, panel, never, names)
     for axes in grid[len(panels) :]:
         axes.set_axis_off()
     for axes in grid[::columns]:
@@ -45,20 +46,19 @@ def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
         grid[0].set_ylim(0, 1.27 * highest)
         for axes in grid[: len(panels)]:
             axes.axhspan(1.09 * highest, 1.27 * highest, color=GREY, alpha=0.15, linewidth=0)
-    handles, labels = grid[0].get_legend_handles_labels()
-    if 0 < len(labels) <= MOST_LINES_NAMED:
-        figure.legend(
-            handles, labels, loc="outside lower center", ncols=max(1, 70 // max(map(len, labels)) - 1)
-        )
+    lines = {x.get_label(): x for axes in grid for x in axes.get_legend_handles_labels()[0]}
+    if 0 < len(lines) <= MOST_LINES_NAMED:
+        width = max(len(str(label)) for label in lines)
+        figure.legend(handles=[*lines.values()], loc="outside lower center", ncols=max(1, 70 // width - 1))
     return figure
 
 
-def _draw(axes: Axes, panel: Panel, never: float) -> None:
+def _draw(axes: Axes, panel: Panel, never: float, names: list[str]) -> None:
     lane = 0.84 / len(panel.lines)
     for index, (label, by_tick) in enumerate(panel.lines.items()):
         look: dict[str, Any] = {
-            "color": COLOURS[index % len(COLOURS)],
-            "marker": MARKERS[index % (len(MARKERS) - 1)],
+            "color": COLOURS[names.index(label) % len(COLOURS)],
+            "marker": MARKERS[names.index(label) % (len(MARKERS) - 1)],
         }
         places = np.array([panel.ticks.index(x) for x in by_tick]) + lane * (index + 0.5) - 0.42
         medians = np.array([np.median(seeds) for seeds in by_tick.values()])
@@ -72,7 +72,11 @@ def _draw(axes: Axes, panel: Panel, never: float) -> None:
         for place, seeds in zip(places, by_tick.values(), strict=True):
             # Side by side, as equal outcomes would hide one another.
             beside = place + lane * ((np.arange(len(seeds)) + 0.5) / len(seeds) - 0.5)
-            axes.plot(beside, np.where(np.isinf(seeds), never, seeds), linestyle="", markersize=3.6, **look)
+            axes.plot(beside, seeds, linestyle="", markersize=3.6, **look)
+            if endless := int(np.isinf(seeds).sum()):
+                axes.text(
+                    place, never, str(endless), color=look["color"], ha="center", va="center", fontsize=8
+                )
     every = math.ceil(len(panel.ticks) / MOST_TICKS)
     labels = [short(tick, 18) for tick in panel.ticks[::every]]
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}

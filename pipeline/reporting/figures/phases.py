@@ -1,8 +1,8 @@
 """Phase diagrams: what becomes of training, over two settings."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -29,18 +29,19 @@ class Diagram:
 
 
 def phase_diagram(diagrams: Sequence[Diagram]) -> Figure:
-    sizes = ([len(ticks) for ticks in diagram.ticks.values()] for diagram in diagrams)
-    across, up = map(max, zip(*sizes, strict=True))
+    across = max(len(next(iter(diagram.ticks.values()))) for diagram in diagrams)
     longest = max(len(short(x, 24)) for diagram in diagrams for x in [*diagram.ticks.values()][1])
     inches = 0.6 + 0.08 * longest + 0.55 * across
     columns = max(1, min(len(diagrams), int(11.5 / inches)))
-    rows = math.ceil(len(diagrams) / columns)
-    size = (max(7.2, inches * columns), 0.9 + (1.05 + 0.34 * up) * rows)
-    figure, panels = canvas("What becomes of training under each setting", rows, columns, size=size)
-    for axes, diagram in zip(panels, diagrams, strict=False):
+    heights = [
+        max(len([*x.ticks.values()][1]) for x in row) for row in batched(diagrams, columns, strict=False)
+    ]
+    size = (max(7.2, inches * columns), 0.9 + 1.05 * len(heights) + 0.34 * sum(heights))
+    title = "What becomes of training under each setting"
+    figure, panels = canvas(title, len(heights), columns, size=size, height_ratios=heights)
+    for index, (axes, diagram) in enumerate(zip(panels, diagrams, strict=False)):
         _draw(axes, diagram)
-        width, height = map(len, diagram.ticks.values())
-        axes.set_box_aspect(0.62 * height / width)
+        axes.set(xlim=(-0.5, across - 0.5), ylim=(-0.5, heights[index // columns] - 0.5))  # cells of one size
     for axes in panels[len(diagrams) :]:
         axes.set_axis_off()
     handles = [Patch(facecolor=fill, edgecolor="grey", label=regime) for regime, fill in FILLS.items()]
@@ -64,7 +65,7 @@ def _draw(axes: Axes, diagram: Diagram) -> None:
         ha="right" if is_crowded else "center",
     )
     axes.set_yticks(range(len(up)), [short(y, 24) for y in up])
-    axes.set(xlabel=x_name, ylabel=y_name, xlim=(-0.5, len(across) - 0.5), ylim=(-0.5, len(up) - 0.5))
+    axes.set(xlabel=x_name, ylabel=y_name)
     axes.set_title(short(diagram.title, 50))
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

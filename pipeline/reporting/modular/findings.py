@@ -3,8 +3,16 @@
 import math
 from collections.abc import Iterator
 
-from ...circuits.pairs import SAMPLE
-from ...circuits.results import IRRELEVANT, SYMMETRIC, Circuit, Dissection, HybridComparison, Route, Score
+from ...circuits.results import (
+    IRRELEVANT,
+    SAMPLE,
+    SYMMETRIC,
+    Circuit,
+    Dissection,
+    HybridComparison,
+    Route,
+    Score,
+)
 from ...modular.history import GROKKED_ACCURACY, TrainingRun
 from ...studies.modular.results import ModularResults
 from ..figures.naming import Naming

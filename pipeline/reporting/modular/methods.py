@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...circuits.results import (
+    SCRUBBED_PAIRS,
     WELL_EXPLAINED,
     Circuit,
     Dictionaries,
@@ -14,7 +15,6 @@ from ...circuits.results import (
     Scrubbing,
     Units,
 )
-from ...circuits.scrubbing import SCRUBBED_PAIRS
 from ..figures.interventions import probe_scores
 from ..figures.naming import Naming
 from ..figures.style import Gallery

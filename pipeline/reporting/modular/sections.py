@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...circuits.pairs import SAMPLE
-from ...circuits.results import IRRELEVANT, SYMMETRIC, WELL_EXPLAINED, Anatomy, Circuit, Dissection
+from ...circuits.results import IRRELEVANT, SAMPLE, SYMMETRIC, WELL_EXPLAINED, Anatomy, Circuit, Dissection
 from ...circuits.settings import PARTS
 from ...studies.modular.results import ModularResults
 from ..figures import anatomy, grokking, interventions
