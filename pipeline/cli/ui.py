@@ -1,9 +1,12 @@
 """glassnet ui"""
 
+import json
 import os
 import shutil
 import socket
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
 from ..base.errors import GlassnetError
 from ..base.workspace import home
@@ -16,11 +19,10 @@ from ..tracking.store import artifact_root, local_uri, open_store, store_name, t
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Experiment
 
 HOST = "127.0.0.1"
-# MLflow otherwise opens its GenAI pages.
-RUNS_PAGE = "#/experiments/{}/runs?workflowType=machine_learning&compareRunsMode=CHART"
+NOT_GENAI = "workflowType=machine_learning"  # MLflow otherwise opens its GenAI pages
+CURVES, MOST_CURVES = ("train_loss", "validation_loss", "test_loss"), 3
 
 
 def run(port: int) -> None:
@@ -28,7 +30,7 @@ def run(port: int) -> None:
         _check_free(port)
     with open_store() as client:
         _publish_everything(client)
-        experiments = _with_runs(client)
+        pages = [*_pages(client)]
     if team_uri():
         print(f"The results are at {store_name()}")
         return
@@ -38,10 +40,9 @@ def run(port: int) -> None:
     # The server calls Docker at start-up if it finds it on the PATH, and has no switch for that.
     os.environ["PATH"] = os.pathsep.join(x for x in os.get_exec_path() if not shutil.which("docker", path=x))
 
-    print("The MLflow UI starts in a few seconds, and Ctrl-C stops it. The latest runs and their curves:")
-    for experiment in experiments:
-        print(f"  {experiment.name}: http://{HOST}:{port}/{RUNS_PAGE.format(experiment.experiment_id)}")
-    print("" if experiments else f"  There are none yet: http://{HOST}:{port}", flush=True)
+    print("The MLflow UI starts in a few seconds. Ctrl-C stops it.")
+    for name, page in pages:
+        print(f"  {name}: http://{HOST}:{port}/{page}", flush=True)
     store = [
         "--backend-store-uri",
         local_uri(),
@@ -54,16 +55,27 @@ def run(port: int) -> None:
     server([*store, *quiet, "--host", HOST, "--port", str(port), "--workers", "1"])
 
 
-def _with_runs(client: MlflowClient) -> list[Experiment]:
-    """Those with curves come first, and among them the one that worked last."""
-    latest = {
-        experiment: run
-        for experiment in client.search_experiments()
-        for run in client.search_runs([experiment.experiment_id], max_results=1, order_by=["end_time DESC"])
-    }
-    return sorted(
-        latest, key=lambda x: ("train_loss" not in latest[x].data.metrics, -(latest[x].info.end_time or 0))
+def _pages(client: MlflowClient) -> Iterator[tuple[str, str]]:
+    """What each shows, and its address. The first has the curves of the runs that ended last."""
+    experiments = {x.experiment_id: x.name for x in client.search_experiments() if x.name != "Default"}
+    with_curves = experiments and client.search_runs(
+        [*experiments], "metrics.train_loss >= 0", max_results=100, order_by=["end_time DESC"]
     )
+    if with_curves:
+        latest = with_curves[0].info.experiment_id
+        runs = [run for run in with_curves if run.info.experiment_id == latest][:MOST_CURVES]
+        query = {
+            "runs": [run.info.run_id for run in runs],
+            "metric": "train_loss",
+            "experiments": [latest],
+            "plot_metric_keys": [name for name in CURVES if any(name in run.data.metrics for run in runs)],
+        }
+        own = urlencode({name: json.dumps(x, separators=(",", ":")) for name, x in query.items()}, safe=",")
+        yield "The latest runs' curves", f"#/metric?{own}&x_axis=step&y_axis_scale=log&{NOT_GENAI}"
+    for number, name in experiments.items():
+        yield name, f"#/experiments/{number}/runs?{NOT_GENAI}"
+    if not experiments:
+        yield "There are no runs yet", ""
 
 
 def _check_free(port: int) -> None:

@@ -62,7 +62,7 @@ class LiveMonitor(Timekeeper):
 
 def progress_bar(description: str, **options: Any) -> tqdm:
     """Shown once the work has lasted a second; redrawn seldom when it goes to a log."""
-    every = 0.2 if sys.stderr.isatty() else 10
+    every = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10
     return tqdm(desc=description, delay=1, mininterval=every, **options)
 
 

@@ -1,6 +1,7 @@
 """The real `dvc repro`, on the small preset."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -164,7 +165,11 @@ def test_the_ui_shows_the_results_after_a_move_and_without_the_store(workspace, 
     moved = shutil.copytree(
         workspace.folder, tmp_path / "moved", ignore=shutil.ignore_patterns("mlflow.db", "mlartifacts")
     )
-    with serving("glassnet", "ui", cwd=moved, env=workspace.environment) as address:
+    printed = tmp_path / "printed"
+    with (
+        printed.open("w") as log,
+        serving("glassnet", "ui", cwd=moved, env=workspace.environment, stdout=log) as address,
+    ):
         (run,) = (run for run in runs_in(address)[1] if run.info.run_name.startswith("modular-0"))
         figure = requests.get(
             f"{address}/get-artifact",
@@ -172,6 +177,7 @@ def test_the_ui_shows_the_results_after_a_move_and_without_the_store(workspace, 
             timeout=60,
         )
         assert figure.content == (moved / "reports/figures/modular-0/hybrids.png").read_bytes()
-        browser.get(f"{address}/#/experiments/{run.info.experiment_id}/runs")
-        wait_for(lambda: run.info.run_name in browser.execute_script("return document.body.innerText"))
+        browser.get(re.search(r"http://\S+", printed.read_text())[0])
+        wait_for(lambda: browser.find_elements("css selector", ".scatterlayer .js-line"))
+        assert "train_loss" in browser.execute_script("return document.body.innerText")
         browser.get("about:blank")

@@ -42,14 +42,14 @@ def _circle(axes: Axes, points: np.ndarray, k: int, names: Sequence[str]) -> Non
         axes.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": ORANGE, "linewidth": 1.4})
     labelled: list[complex] = []
     for element, place in enumerate(points @ [1, 1j]):
-        place = 1.24 * np.exp(1j * np.angle(place))
+        place = 1.29 * np.exp(1j * np.angle(place))
         if all(abs(place - other) > 6.5 / LABELS for other in labelled):
             labelled.append(place)
             colour = ORANGE if element < 3 else "black"
             axes.text(
                 place.real, place.imag, short(names[element], 5), ha="center", va="center", color=colour
             )
-    axes.set(title=f"k = {k}", xlim=(-1.42, 1.42), ylim=(-1.42, 1.42), aspect="equal")
+    axes.set(title=f"k = {k}", xlim=(-1.48, 1.48), ylim=(-1.48, 1.48), aspect="equal")
 
 
 def terms_adding_up(program: Program, naming: Naming) -> Figure:

@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 
 from ...circuits.results import Dissection
 
-MOST_TICKS = 16
+MOST_TICKS = 12
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,10 @@ class Panel:
 def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
     columns = min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
-    size = (max(7.6, 3.3 * columns), 1.6 + 2.8 * rows)
+    names = [*dict.fromkeys(label for panel in panels for label in panel.lines)]  # one colour in every panel
+    width = max(7.6, 3.3 * columns)
+    side_by_side = max(1, int(width / (0.8 + 0.085 * min(60, max(map(len, names))))))  # in the legend
+    size = (width, 1.4 + 2.8 * rows + 0.22 * math.ceil(min(len(names), MOST_LINES_NAMED) / side_by_side))
     settings = ", ".join(dict.fromkeys(panel.setting or "seed" for panel in panels))
     figure, grid = canvas(
         f"{outcome[0].upper()}{outcome[1:]} against {settings}", rows, columns, size=size, sharey=True
@@ -33,7 +36,6 @@ def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
     values = np.concatenate([x for panel in panels for line in panel.lines.values() for x in line.values()])
     highest = values[np.isfinite(values)].max(initial=0) or 1
     never = 1.18 * highest  # the height at which runs without an outcome are marked
-    names = [*dict.fromkeys(label for panel in panels for label in panel.lines)]  # one colour in every panel
     for axes, panel in zip(grid, panels, strict=False):
         _draw(axes, panel, never, names)
     for axes in grid[len(panels) :]:
@@ -48,8 +50,7 @@ def outcomes(panels: Sequence[Panel], outcome: str) -> Figure:
             axes.axhspan(1.09 * highest, 1.27 * highest, color=GREY, alpha=0.15, linewidth=0)
     lines = {x.get_label(): x for axes in grid for x in axes.get_legend_handles_labels()[0]}
     if 0 < len(lines) <= MOST_LINES_NAMED:
-        width = max(len(str(label)) for label in lines)
-        figure.legend(handles=[*lines.values()], loc="outside lower center", ncols=max(1, 70 // width - 1))
+        figure.legend(handles=[*lines.values()], loc="outside lower center", ncols=side_by_side)
     return figure
 
 

@@ -40,7 +40,7 @@ def phase_diagram(diagrams: Sequence[Diagram]) -> Figure:
     title = "What becomes of training under each setting"
     figure, panels = canvas(title, len(heights), columns, size=size, height_ratios=heights)
     for index, (axes, diagram) in enumerate(zip(panels, diagrams, strict=False)):
-        _draw(axes, diagram)
+        _draw(axes, diagram, across)
         axes.set(xlim=(-0.5, across - 0.5), ylim=(-0.5, heights[index // columns] - 0.5))  # cells of one size
     for axes in panels[len(diagrams) :]:
         axes.set_axis_off()
@@ -49,7 +49,7 @@ def phase_diagram(diagrams: Sequence[Diagram]) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, diagram: Diagram) -> None:
+def _draw(axes: Axes, diagram: Diagram, room: int) -> None:
     (x_name, across), (y_name, up) = diagram.ticks.items()
     for (x_text, y_text), cell in diagram.cells.items():
         x, y, stripe = across.index(x_text), up.index(y_text), 0.94 / len(cell.regimes)
@@ -65,7 +65,8 @@ def _draw(axes: Axes, diagram: Diagram) -> None:
         ha="right" if is_crowded else "center",
     )
     axes.set_yticks(range(len(up)), [short(y, 24) for y in up])
-    axes.set(xlabel=x_name, ylabel=y_name)
-    axes.set_title(short(diagram.title, 50))
+    axes.set_ylabel(y_name)
+    axes.set_xlabel(x_name, x=len(across) / room / 2)
+    axes.set_title(short(diagram.title, 50), x=len(across) / room / 2)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

@@ -23,8 +23,13 @@ def in_a_sentence(dissection: Dissection) -> str:
             "representations."
         )
     circles = f"{count} circles, each stepped round at its own frequency" if count > 1 else "a circle"
+    route = dissection.circuit and dissection.circuit.route
+    is_plain = (
+        dissection.group and len(dissection.group.in_order) == 3 and route and route.algorithm == "clock"
+    )
+    how = "adding" if is_plain else "combining"
     what = "number" if not dissection.subject.operation.elements else "element"
-    return f"It works by putting each {what} at an angle on {circles}, and adding the angles of a and b."
+    return f"It works by putting each {what} at an angle on {circles}, and {how} the angles of a and b."
 
 
 def algorithm_blocks(

@@ -77,7 +77,7 @@ def plain_answer(results: ModularResults) -> Iterator[Finding]:
     model = "MLP" if subject.shape.architecture == "mlp" else "transformer"
     right = f"{share(dissection.original.accuracy)} of all pairs"
     if results.run:
-        story = story_of([results.run.history])
+        story = f"{results.run.start} " * bool(results.run.start) + story_of([results.run.history])
         yield Finding(
             f"{'An' if model == 'MLP' else 'A'} {model} was trained on some pairs of "
             f"{subject.operation.formula}. {story}",

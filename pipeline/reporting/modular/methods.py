@@ -96,14 +96,17 @@ def _scrubbing(scrubbing: Scrubbing, naming: Naming) -> Iterator[Block]:
 def _probes(probes: Probes, naming: Naming, gallery: Gallery) -> Iterator[Block]:
     key = naming.dissection.key
     is_key = np.isin(np.arange(probes.trained.shape[2]) + 1, key)
-    found, in_control = (x[:, -1] > READABLE for x in (probes.trained, probes.untrained))
+    found = probes.trained[:, -1] > READABLE
     first = [hook for hook, own in zip(probes.hooks, found, strict=True) if own[is_key].all()]
     inputs = probes.untrained[0, :2].mean()
+    last, control = probes.trained[-1, -1].clip(0), probes.untrained[-1, -1].clip(0)
+    others = f", {last[~is_key].mean():.2f} in the others," if not is_key.all() else ""
     yield (
         f"A linear probe is fitted to each {naming.one} of a, of b and of the answer, and scored on other "
-        f"pairs. At {probes.hooks[-1]}, it reads the answer (R² over {READABLE}) in "
-        f"{found[-1, is_key].sum()} of the {len(key)} key {naming.many} and in {found[-1, ~is_key].sum()} of "
-        f"the {(~is_key).sum()} others; in an untrained model, in {in_control[-1].sum()} of them all. "
+        f"pairs. At {probes.hooks[-1]}, it reads the answer with a mean R² of {last[is_key].mean():.2f} in "
+        f"the key {naming.many}{others} and {control[is_key].mean():.2f} in an untrained model. Over "
+        f"{READABLE} are {found[-1, is_key].sum()} of the {len(key)} key ones, and "
+        f"{found[-1, ~is_key].sum()} others. "
         + (f"All the key ones can first be read at {first[0]}. " if first else "")
         + f"From an untrained model's embeddings, a and b are read with a mean R² of {max(inputs, 0):.2f}"
         + (", so finding them in this model's shows nothing." if inputs > READABLE else ".")

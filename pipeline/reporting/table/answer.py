@@ -6,7 +6,7 @@ import numpy as np
 
 from ...studies.table.results import TableResults
 from ..report import Finding
-from ..words import amount, listed
+from ..words import amount, listed, share
 from .effects import effect_sentence
 from .findings import leading_features
 from .verdicts import has_learned
@@ -25,7 +25,7 @@ def plain_answer(results: TableResults) -> Iterator[Finding]:
             f"{constant['score']:.1%}"
         )
         if not np.isnan(own["auc"]) and len(table.classes) == 2:
-            how += f". Given one row of each class, it tells which is which {own['auc']:.0%} of the time"
+            how += f". Given one row of each class, it tells which is which {share(own['auc'])} of the time"
     else:
         how = (
             f"it is off by {amount(own['mae'])} on average; always guessing the mean is off by "
@@ -39,7 +39,10 @@ def plain_answer(results: TableResults) -> Iterator[Finding]:
             "that is known beforehand."
         )
     if not has_learned(results):
-        yield Finding("It has learned nothing that clearly holds on new rows, so do not rely on it.")
+        yield Finding(
+            "Tested statistically, it is not clearly better than one answer for every row, so do not rely "
+            "on it."
+        )
     elif leading := leading_features(results):
         top, *rest = (results.names[feature] for feature in leading)
         then = f", then on {listed(rest)}" if rest else ""
