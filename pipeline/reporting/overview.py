@@ -65,10 +65,8 @@ def write_overview(studies: Sequence[Study]) -> None:
         answer, compared = opening(seeds, gallery)
         first, *later = seeds
         shown = [section for section in chapters[first].sections if section.title == algorithm.TITLE]
-        sections, lead = (
-            [*shown, Section("The seeds, side by side" if later else "Its numbers", compared), *sections],
-            LEAD,
-        )
+        sections[:0] = [*shown, Section("The seeds, side by side" if later else "Its numbers", compared)]
+        lead = LEAD
         chapters = {name: chapters[name] for name in sorted(chapters, key=later.__contains__)}
     else:
         chapter = next(iter(chapters.values()))

@@ -25,17 +25,13 @@ MOST_ROWS_PRINTED = 40
 def summarize(sweep: Sweep) -> str:
     """Write the files, and return the text for the terminal."""
     results, page = SweepResults(sweep), sweep.folder / PAGE
-    records, gallery = (
-        list(results.records.values()),
-        Gallery(sweep.folder / "figures", page, sweep.figure_format),
-    )
+    records = list(results.records.values())
+    gallery = Gallery(sweep.folder / "figures", page, sweep.figure_format)
     write_text(sweep.folder / TABLE, _trial_table(results).to_csv(index=False, lineterminator="\n"))
     downloads = [Download(TABLE, "Each trial's settings and metrics, and the folder with its own report.")]
     shared = f" Every trial has {listed(sweep.shared)}." if sweep.shared else ""
-    title, count = (
-        f"Sweep of {sweep.title}",
-        Finding(f"{len(records)} of {len(sweep.points)} trials finished.{shared}", ["settings"]),
-    )
+    title = f"Sweep of {sweep.title}"
+    count = Finding(f"{len(records)} of {len(sweep.points)} trials finished.{shared}", ["settings"])
     if not records:
         write_page(page, Report(title, [count], "", [], [], downloads=downloads))
         return "No trial finished."

@@ -53,7 +53,7 @@ class Page:
             own = [name for name in evidence if name.rpartition("/")[0] == study and name in self.labels]
             yield from ((name, self.labels[name] + f" ({study})" * bool(by_study and study)) for name in own)
             if study and not own:
-                yield study, study
+                yield f"{study}/", study
 
     def embedded(self, picture: Picture) -> tuple[str, int, int]:
         """The address, width and height. 256 colours take a third of the room; the file keeps them all."""

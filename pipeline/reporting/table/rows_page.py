@@ -71,7 +71,7 @@ def _coverage(results: TableResults, count: int) -> str:
     total, tested = len(results.table.targets), len(results.explained.rows)
     which = f"all {total:,}" if count == total else f"{count:,} (max_rows) of the {total:,}"
     sides = (
-        f": {tested:,} test rows, and {count - tested:,} that the model trained on"
+        f": {tested:,} test rows, and {count - tested:,} training rows"
         if count > tested
         else ", all of them test rows"
     )
@@ -109,10 +109,9 @@ def _rows(
         else:
             answers = [f"{actual:.12g}", number(ends[row, 0]), number(ends[row, 0] - actual, "+")]
             verdict = f"Predicted {table.target_name}: {answers[1]}. True: {answers[0]}."
-        line, from_test_file = (
-            str(table.source_rows[place]),
-            place >= len(table.targets) - table.rows_from_test_file,
-        )
+        line = str(table.source_rows[place])
+        from_test_file = place >= len(table.targets) - table.rows_from_test_file
+        which = line + " of the test file" * from_test_file + (f" ({name})" if name else "")
         waterfalls = [
             {
                 "output": output,
@@ -125,9 +124,7 @@ def _rows(
         yield {
             "place": place,
             "name": "T" * from_test_file + line,
-            "title": f"Row {line}{' of the test file' * from_test_file}{f' ({name})' if name else ''}, a "
-            f"{side} "
-            "row",
+            "title": f"Row {which}, a {side} row",
             "cells": [
                 line,
                 *[name] * (name is not None),
