@@ -104,8 +104,8 @@ def _probes(probes: Probes, naming: Naming, gallery: Gallery) -> Iterator[Block]
     yield (
         f"A linear probe is fitted to each {naming.one} of a, of b and of the answer, and scored on other "
         f"pairs. At {probes.hooks[-1]}, it reads the answer with a mean R² of {last[is_key].mean():.2f} in "
-        f"the key {naming.many}{others} and {control[is_key].mean():.2f} in an untrained model. Over "
-        f"{READABLE} are {found[-1, is_key].sum()} of the {len(key)} key ones, and "
+        f"the key {naming.many}{others} and {control[is_key].mean():.2f} in an untrained model. It passes "
+        f"{READABLE} in {found[-1, is_key].sum()} of the {len(key)} key ones, and "
         f"{found[-1, ~is_key].sum()} others. "
         + (f"All the key ones can first be read at {first[0]}. " if first else "")
         + f"From an untrained model's embeddings, a and b are read with a mean R² of {max(inputs, 0):.2f}"
