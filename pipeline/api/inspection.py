@@ -17,7 +17,7 @@ from ..studies.modular.results import ModularResults
 from ..studies.study import TRAINING, Study
 from .models import write_model
 from .modular import TrainedTransformer
-from .reports import Reported, paths_as_text, run_and_collect, scratch_folder
+from .reports import Reported, run_and_collect, scratch_folder
 from .torch_state import usual_torch
 
 
@@ -47,7 +47,7 @@ def inspect(
             file = Path(model)
         else:
             write_model(run.model_at(max(run.checkpoints)) if run else model, file := folder / "model")
-        layers = _chosen_for(run) if run else {}, {"file": str(file)}, paths_as_text(settings)
+        layers = _chosen_for(run) if run else {}, {"file": file}, settings
         composed = compose("checkpoint", *layers, conf=SHIPPED / "conf")
         study = Study.in_folder(file.name, composed, folder / "out")
         if run:

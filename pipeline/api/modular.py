@@ -155,11 +155,10 @@ def train_modular(
     >>> result.model.state_dict()["embed.W_E"].shape
     torch.Size([24, 128])
     """
-    operation = operation and str(operation)
     given = {name: value for name, value in locals().items() if name != "by_full_name"}
     model = start_from.model if isinstance(start_from, TrainedTransformer) else start_from
     start = model.checkpoint if isinstance(model, PairModel) else None
-    given["start_from"] = "an earlier model" if start else str(model) if isinstance(model, Path) else model
+    given["start_from"] = "an earlier model" if start else model
     settings = compose("modular", given, by_full_name, conf=SHIPPED / "conf", start=start)
     trainer, checkpoints = Trainer(recipe := Recipe.of(settings), start), {}
     with epoch_bar(

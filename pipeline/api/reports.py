@@ -1,10 +1,9 @@
 """A command's output, made from Python and kept in memory."""
 
 import html
-import os
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,7 +64,3 @@ def run_and_collect(study: Study) -> tuple[list[str], dict[str, Any], dict[Path,
     files = (x for x in files_under(study.report) if study.results not in x.parents)
     contents = {x.relative_to(study.report): x.read_bytes() for x in files}
     return [x.text for x in report.findings], read_json(study.report / SUMMARY), contents
-
-
-def paths_as_text(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: os.fspath(x) if isinstance(x, os.PathLike) else x for name, x in settings.items()}

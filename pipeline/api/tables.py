@@ -16,7 +16,7 @@ from ..configuration.compose import compose
 from ..studies.study import Study
 from ..studies.table.predictor import load_predictor
 from ..studies.table.results import TableResults
-from .reports import Reported, paths_as_text, run_and_collect, scratch_folder
+from .reports import Reported, run_and_collect, scratch_folder
 from .torch_state import usual_torch
 
 
@@ -49,7 +49,7 @@ def explain(
 
         given["model"] = OwnModel(model, given.get("frame"))
         named |= {} if given["model"].task == "auto" else {"task": given["model"].task}
-    composed = compose("table", paths_as_text(named), paths_as_text(settings), conf=SHIPPED / "conf")
+    composed = compose("table", named, settings, conf=SHIPPED / "conf")
 
     # A model of the caller's own may rely on the state that torch is in.
     with scratch_folder() as folder, usual_torch() if model is None else nullcontext():

@@ -1,5 +1,6 @@
 """What the keys and values that a user typed refer to."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
@@ -33,7 +34,7 @@ class Keys:
         return self.full_names[key]
 
     def resolve(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """`values` under their full names. A null is dropped, unless the setting can be null."""
+        """`values` by full name, with paths as text. A null is dropped, unless the setting can be null."""
         resolved: dict[str, Any] = {}
         for key, value in flattened(values):
             name = self.full_name(key)
@@ -41,7 +42,7 @@ class Keys:
                 continue
             if name in resolved:
                 raise GlassnetError(f"{name} is given twice, under its short and its full name; keep one")
-            resolved[name] = value
+            resolved[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
         return resolved
 
 
